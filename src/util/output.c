@@ -1,0 +1,103 @@
+#include "util/output.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct {
+    char *target, *staging, *draft;
+    bool force;
+} output;
+
+/* Runs in a signal handler too, so it uses system calls alone. */
+static void remove_tree(int parent, const char *name)
+{
+    _Alignas(struct dirent64) char entries[2048];
+    ssize_t size;
+
+    if (unlinkat(parent, name, 0) == 0)
+        return;
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    if (folder < 0)
+        return;
+    while ((size = getdents64(folder, entries, sizeof entries)) > 0) {
+        for (ssize_t at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen) {
+            const char *child = ((struct dirent64 *)(entries + at))->d_name;
+
+            if (strcmp(child, ".") != 0 && strcmp(child, "..") != 0)
+                remove_tree(folder, child);
+        }
+    }
+    close(folder);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+static void discard(void)
+{
+    if (output.staging)
+        remove_tree(AT_FDCWD, output.staging);
+}
+
+static void discard_and_die(int number)
+{
+    discard();
+    raise(number);
+}
+
+const char *output_begin(const char *target, bool force, GError **error)
+{
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ};
+    g_autofree char *absolute = g_canonicalize_filename(target, NULL);
+    g_autofree char *folder = g_path_get_dirname(absolute);
+    g_autofree char *name = g_path_get_basename(absolute);
+    g_autofree char *staging = g_build_filename(folder, ".sonde-XXXXXX", NULL);
+    struct stat existing;
+
+    if (lstat(absolute, &existing) == 0) {
+        if (!S_ISREG(existing.st_mode) && !S_ISDIR(existing.st_mode) && !S_ISLNK(existing.st_mode))
+            fail(error, "%s is not a regular file", target);
+        else if (!force)
+            fail(error, "%s exists; --force replaces it", target);
+        if (*error)
+            return NULL;
+    }
+    if (!g_mkdtemp(staging)) {
+        fail(error, "cannot write %s: %s", target, g_strerror(errno));
+        return NULL;
+    }
+    output.force = force;
+    output.draft = g_build_filename(staging, name, NULL);
+    output.target = g_steal_pointer(&absolute);
+    output.staging = g_steal_pointer(&staging);
+    atexit(discard);
+    for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
+        sigaction(fatal[i],
+                  &(struct sigaction){.sa_handler = discard_and_die, .sa_flags = SA_RESETHAND},
+                  NULL);
+    return output.draft;
+}
+
+bool output_commit(GError **error)
+{
+    g_autofree char *replaced = g_strconcat(output.draft, ".replaced", NULL);
+
+    if (!output.force && g_file_test(output.target, G_FILE_TEST_EXISTS))
+        return fail(error, "%s exists; --force replaces it", output.target);
+    /* A folder replaces only a folder, and rename cannot do that in one step. */
+    if (g_file_test(output.draft, G_FILE_TEST_IS_DIR) &&
+        g_file_test(output.target, G_FILE_TEST_IS_DIR))
+        rename(output.target, replaced);
+    if (rename(output.draft, output.target) != 0) {
+        fail(error, "cannot write %s: %s", output.target, g_strerror(errno));
+        rename(replaced, output.target);
+        return false;
+    }
+    discard();
+    return true;
+}

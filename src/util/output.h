@@ -1,0 +1,9 @@
+/* output.h - a result file or folder that appears whole or not at all. One at a time. */
+#pragma once
+#include "util/error.h"
+
+/* Returns a path at which to create the result, in a private folder beside `target`. Fails if
+ * `target` exists and `force` is false. An interrupt or exit before output_commit removes it. */
+const char *output_begin(const char *target, bool force, GError **error);
+/* Moves the result to its target. */
+bool output_commit(GError **error);

@@ -1,0 +1,7 @@
+/* progress.h - a progress line on standard error, shown when that is a terminal. */
+#pragma once
+
+/* Cheap enough to call every few thousand items, from any thread. Work that ends within half a
+ * second shows nothing. */
+void progress_show(const char *doing, double fraction);
+void progress_clear(void);
