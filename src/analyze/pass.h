@@ -1,0 +1,12 @@
+/* pass.h - one reading of a run's calls, shared by every analysis that wants them. */
+#pragma once
+#include "read/call.h"
+
+struct observer {
+    void *state;
+    /* Each call in order of start; see cursor.h for how long it is valid. */
+    void (*call)(void *state, const struct call *call);
+};
+
+/* Shows every call to each observer, in the order given, with a progress line. */
+void pass_run(const struct run *run, const struct observer *observers, size_t count);

@@ -1,0 +1,19 @@
+/* input.h - the trace that a subcommand reads: the argument DIR and the option --run. */
+#pragma once
+#include <argp.h>
+
+#include "read/run.h"
+
+struct input {
+    const char *path; /* NULL: SONDE_OUTPUT, or the latest *.sonde in the current folder */
+    int number;       /* 0: the latest run */
+};
+
+/* An argp child that fills the struct input given as its child input. */
+extern const struct argp input_argp;
+
+/* Opens the run with its hosts' clocks aligned, and says on standard error which one it took if
+ * there was a choice. On failure it says why and returns NULL. */
+struct run *input_open(const struct input *input);
+/* Reports on standard error what was found damaged or missing, and closes the run. */
+void input_close(struct run *run);

@@ -1,0 +1,9 @@
+#include "format/schema.h"
+
+#define AS_LAYER_NAME(symbol, name) name,
+#define AS_FIELD_NAME(symbol, name, type) name,
+#define AS_FIELD_TYPE(symbol, name, type) TYPE_##type,
+
+const char *const layer_names[LAYER_COUNT] = {LAYERS(AS_LAYER_NAME)};
+const char *const field_names[FIELD_LIMIT] = {"", FIELDS(AS_FIELD_NAME)};
+const uint8_t field_types[FIELD_LIMIT] = {TYPE_NUMBER, FIELDS(AS_FIELD_TYPE)};

@@ -1,0 +1,189 @@
+/* schema.h - the vocabulary of a trace. docs/format.md gives the layout on disk.
+ *
+ * Layers, operations, traits and definition tags go to disk as numbers: add at the end of a list
+ * and never reuse one. Fields go to disk by name. */
+#pragma once
+#include <stdint.h>
+
+#define LAYERS(X)           \
+    X(USER, "user")         \
+    X(HDF5, "hdf5")         \
+    X(PNETCDF, "pnetcdf")   \
+    X(MPI, "mpi")           \
+    X(MPI_IO, "mpi-io")     \
+    X(INTERNAL, "internal") \
+    X(STDIO, "stdio")       \
+    X(POSIX, "posix")
+
+#define AS_LAYER(symbol, name) LAYER_##symbol,
+enum layer { LAYERS(AS_LAYER) LAYER_COUNT };
+#define LAYER_BIT(layer) (1U << (layer))
+#define ALL_LAYERS (LAYER_BIT(LAYER_COUNT) - 1)
+
+/* What a call does, whatever its name and layer. Analyses go by this, by traits and by fields.
+ * Any call may have ERROR. Fields in brackets are there where they apply. */
+enum op {
+    OP_OTHER,
+
+    /* Files: PATH [OBJECT]. In MPI-IO, COMM is the file's own (see DEF_COMM). */
+    OP_OPEN,
+    OP_CLOSE,
+    OP_READ,  /* ASKED, BYTES or REQUEST [OFFSET, VIEW] */
+    OP_WRITE, /* likewise */
+    OP_SEEK,
+    OP_SYNC,
+    OP_STAT,     /* asks about a file or folder */
+    OP_METADATA, /* changes one: create, delete, rename, resize, preallocate, define */
+    OP_LOCK,     /* [OFFSET, LENGTH] */
+    OP_UNLOCK,
+    OP_MAP,
+    OP_VIEW, /* VIEW */
+
+    /* MPI */
+    OP_INIT,
+    OP_FINALIZE,
+    OP_ABORT,
+    OP_SEND,     /* COMM, PEER, TAG, BYTES [REQUEST]; a persistent one has ASKED instead of BYTES */
+    OP_RECV,     /* COMM, PEER, TAG, ASKED, BYTES or REQUEST; wildcards are replaced on return */
+    OP_SENDRECV, /* as OP_SEND, and SOURCE, RECV_TAG, RECEIVED or REQUEST */
+    OP_PROBE,    /* COMM, PEER, TAG [FOUND]; a matched probe has the REQUEST of its receive */
+    OP_START,    /* starts persistent requests: a NOTE_START each */
+    OP_COMPLETE, /* waits or tests, in any layer: [REQUEST, FOUND], a NOTE_DONE for each finished */
+    OP_CANCEL,   /* REQUEST */
+    OP_FREE,     /* REQUEST: gives it up */
+    OP_COLLECTIVE, /* COMM [ROOT, BYTES sent, RECEIVED, REQUEST, NEW_COMM] */
+    OP_PUT,        /* WINDOW, PEER, BYTES */
+    OP_GET,
+    OP_WINDOW_SYNC,
+
+    /* Annotations: NAME */
+    OP_REGION,
+    OP_MARK,
+    OP_COUNTER, /* VALUE */
+    OP_STATE,   /* a span that may overlap others, so it is not part of the nesting */
+    OP_EVENT,   /* an MPE event as logged; the reader turns these into states and marks */
+    OP_PHASE,   /* a step of the engine */
+
+    /* Notes add to the call in which they are made. */
+    NOTE_START, /* REQUEST, ORIGIN, ORIGIN_SITE [COMM, PEER, TAG, ASKED] */
+    /* REQUEST, ORIGIN, ORIGIN_SITE [BYTES, COMM, PEER, TAG, CANCELLED, PATH, OBJECT, OFFSET]. The
+     * bytes count for the kind ORIGIN, unless that has BYTES of its own. */
+    NOTE_DONE,
+    NOTE_PENDING, /* REQUEST: one of several that a blocking call is about to wait for */
+    /* PATH, BYTES [OFFSET, OBJECT, ASKED]: bytes that the call's own fields cannot hold, such as
+     * the other side of a copy or those of inlined stdio. They count in the note's layer. */
+    NOTE_READ,
+    NOTE_WRITTEN,
+    NOTE_ENGINE, /* PATH, CAUSE: why the engine leaves the file to the library; 0 if it serves it */
+    NOTE_DETAIL, /* further arguments, for people to read */
+};
+
+enum trait {
+    TRAIT_INSTANT = 1 << 0, /* has no duration; every note is one */
+    TRAIT_NOTE = 1 << 1,
+    TRAIT_COLLECTIVE = 1 << 2, /* all members of COMM make this call, in the same order */
+    TRAIT_NONBLOCKING = 1 << 3,
+    TRAIT_PERSISTENT = 1 << 4, /* only prepares a request */
+    TRAIT_POLL = 1 << 5,       /* never blocks; FOUND is 0 when it found nothing */
+    TRAIT_SYNCHRONOUS = 1 << 6,
+    TRAIT_BUFFERED = 1 << 7,
+    TRAIT_SHARED_POINTER = 1 << 8,
+    TRAIT_FROM_ROOT = 1 << 9,  /* data flows from ROOT, which waits for nobody */
+    TRAIT_TO_ROOT = 1 << 10,   /* only ROOT must wait for the others */
+    TRAIT_ALL_WAIT = 1 << 11,  /* no member can return before all have entered */
+    TRAIT_ANY = 1 << 12,       /* returns when any of its requests is done */
+    TRAIT_ATTRIBUTE = 1 << 13, /* moves an HDF5 or netCDF attribute, not raw data */
+    TRAIT_LOGGED = 1 << 14,    /* a message that the program reported, not one intercepted */
+};
+
+enum field_type {
+    TYPE_NUMBER,
+    TYPE_POSITION,  /* a number that tends to move in equal steps */
+    TYPE_REAL,      /* the bits of a double */
+    TYPE_REFERENCE, /* the id of a definition; 0 for none */
+};
+
+#define FIELDS(X)                                                                              \
+    X(PATH, "path", REFERENCE)                                                                 \
+    X(NEW_PATH, "new_path", REFERENCE)                                                         \
+    X(FD, "fd", NUMBER)                                                                        \
+    X(OFFSET, "offset", POSITION) /* bytes, but etypes of the VIEW in MPI-IO; -1 if unknown */ \
+    X(LENGTH, "length", NUMBER)                                                                \
+    X(ASKED, "asked", NUMBER)    /* bytes asked for */                                         \
+    X(BYTES, "bytes", NUMBER)    /* bytes moved */                                             \
+    X(ERROR, "error", REFERENCE) /* a text such as ENOENT or MPI_ERR_IO */                     \
+    X(FLAGS, "flags", NUMBER)                                                                  \
+    X(MODE, "mode", REFERENCE) /* a text: how a file is opened, or a lock taken */             \
+    X(WHENCE, "whence", NUMBER)                                                                \
+    X(COUNT, "count", NUMBER)                                                                  \
+    X(DATATYPE, "datatype", REFERENCE)                                                         \
+    X(COMM, "comm", REFERENCE)                                                                 \
+    X(NEW_COMM, "new_comm", REFERENCE)                                                         \
+    X(WINDOW, "window", REFERENCE)                                                             \
+    X(PEER, "peer", NUMBER) /* a world rank or an enum peer, as are SOURCE and ROOT */         \
+    X(TAG, "tag", NUMBER)   /* TAG_ANY for the wildcard */                                     \
+    X(SOURCE, "source", NUMBER)                                                                \
+    X(RECV_TAG, "recv_tag", NUMBER)                                                            \
+    X(RECEIVED, "received", NUMBER)                                                            \
+    X(ROOT, "root", NUMBER)                                                                    \
+    X(REQUEST, "request", POSITION) /* never reused within a process and layer; 0 for none */  \
+    X(ORIGIN, "origin", REFERENCE)  /* the kind of call that made the request */               \
+    X(ORIGIN_SITE, "origin_site", REFERENCE)                                                   \
+    X(FOUND, "found", NUMBER)                                                                  \
+    X(CANCELLED, "cancelled", NUMBER)                                                          \
+    X(HINTS, "hints", REFERENCE) /* a text: key=value, one to a line */                        \
+    X(VIEW, "view", REFERENCE)                                                                 \
+    X(OBJECT, "object", REFERENCE) /* a dataset, variable, group or attribute */               \
+    X(SHAPE, "shape", REFERENCE)                                                               \
+    X(CHUNK, "chunk", REFERENCE)                                                               \
+    X(COLLECTIVE_ASKED, "collective_asked", NUMBER)                                            \
+    X(COLLECTIVE_USED, "collective_used", NUMBER)                                              \
+    X(CAUSE, "cause", REFERENCE) /* a text: why collective I/O or the engine was not used */   \
+    X(NAME, "label", REFERENCE)                                                                \
+    X(VALUE, "value", REAL)
+
+#define AS_FIELD(symbol, name, type) FIELD_##symbol,
+enum field { FIELD_NONE, FIELDS(AS_FIELD) FIELD_LIMIT };
+
+enum peer { PEER_ANY = -1, PEER_NULL = -2, PEER_OUTSIDE = -3 /* in another world, or invalid */ };
+enum { TAG_ANY = -1 };
+
+enum { ENTER_FIELDS_MAX = 10, LEAVE_FIELDS_MAX = 6, DEPTH_MAX = 256 };
+
+/* A definition is a list of numbers and a string of bytes, stored once and named by an id. */
+enum definition_tag {
+    DEF_TEXT = 1, /* bytes */
+    DEF_KIND,
+    DEF_ANCHOR, /* ticks, monotonic ns, real-time ns */
+    DEF_MODULE, /* path (a text), file size, modification time in s; bytes: build id */
+    DEF_SITE,   /* module, return address less the module's load bias */
+    DEF_LINE,   /* a site in a script: file (a text), line, function (a text) */
+    DEF_WORLD,  /* world rank, world size; bytes: the MPI library's version */
+    DEF_GROUP,  /* world ranks in order, as runs of first, count, step */
+    /* A communicator, or the private one of a file or window: parent, ordinal, group, remote group
+     * (or 0); bytes: a name. Every member gives the same parent and ordinal, which counts what was
+     * made collectively from that parent. Without a common parent (0), it counts the earlier
+     * parentless ones with the same groups; MPI_COMM_WORLD is the first of its group. */
+    DEF_COMM,
+    DEF_DATATYPE,    /* see datatype.h */
+    DEF_VIEW,        /* displacement, etype, filetype; bytes: data representation */
+    DEF_NUMBERS,     /* a shape, for one */
+    DEF_DESCRIPTION, /* of an MPE state or event */
+};
+
+/* What is known of a process as a whole. */
+enum process_flag {
+    PROCESS_EXITED = 1 << 0,
+    PROCESS_REPLACED = 1 << 1,   /* by exec */
+    PROCESS_FINALIZED = 1 << 2,  /* MPI was shut down in order */
+    PROCESS_PAUSED = 1 << 3,     /* at some time, so calls are missing by request */
+    PROCESS_FILTERED = 1 << 4,   /* by layer or path */
+    PROCESS_SUMMARY = 1 << 5,    /* kept counters from the start */
+    PROCESS_OVER_LIMIT = 1 << 6, /* went over to counters at the size limit */
+    PROCESS_FOLDED = 1 << 7,     /* counted some files by folder */
+    PROCESS_ENGINE = 1 << 8,
+};
+
+extern const char *const layer_names[LAYER_COUNT];
+extern const char *const field_names[FIELD_LIMIT];
+extern const uint8_t field_types[FIELD_LIMIT];

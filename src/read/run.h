@@ -1,0 +1,158 @@
+/* run.h - one run of a job, opened from a trace.
+ *
+ * Times are nanoseconds from the start of the run. All that is reachable from a run lives as long
+ * as it does and is shared by its processes, so equal things have equal pointers, and an `index`
+ * is dense, for use in arrays. Threads may read a run at once. Texts are any bytes but NUL. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "format/schema.h"
+
+enum { VALUES_MAX = ENTER_FIELDS_MAX + LEAVE_FIELDS_MAX, FIELD_ABSENT = UINT8_MAX };
+
+struct name {
+    uint32_t index;
+    const char *text;
+};
+
+struct kind_field {
+    const char *name;
+    enum field id; /* FIELD_NONE if this version does not know it */
+    enum field_type type;
+};
+
+struct kind {
+    uint32_t index;
+    const char *name;
+    enum layer layer;
+    enum op op;
+    unsigned traits;
+    uint8_t enter_count, field_count; /* enter fields come first */
+    uint8_t position[FIELD_LIMIT];    /* in `fields` and in a call's values, or FIELD_ABSENT */
+    struct kind_field fields[VALUES_MAX];
+    /* For the decoder. */
+    uint8_t leave_count, leave_position[LEAVE_FIELDS_MAX], leave_base[LEAVE_FIELDS_MAX];
+};
+
+struct module {
+    const char *path;
+    const char *build_id; /* in hexadecimal; empty if it has none */
+    int64_t size, modified;
+};
+
+/* Either a return address in a module, or a line of a script. See site.h for its text. */
+struct site {
+    uint32_t index;
+    const struct module *module;
+    uint64_t address;
+    const char *file, *function;
+    int64_t line;
+};
+
+struct definition {
+    enum definition_tag tag;
+    size_t count, size;
+    const int64_t *numbers; /* ids among them belong to the process that was asked */
+    const char *bytes;      /* followed by a NUL */
+};
+
+struct group {
+    int size;
+    const struct definition *runs;
+};
+
+/* A communicator, file or window, the same object for all its members. */
+struct comm {
+    uint32_t index;
+    int world;
+    const char *name; /* may be empty */
+    const struct comm *parent;
+    const struct group *group;
+    const struct group *other_group; /* of an inter-communicator, else NULL */
+};
+
+struct host {
+    uint32_t index;
+    const char *name;
+    struct clock *clock;
+};
+
+/* One program image: exec ends a process and starts another with the same pid. */
+struct process {
+    uint32_t index;
+    const struct run *run;
+    const struct host *host;
+    int pid;
+    int rank;       /* in MPI_COMM_WORLD; -1 if it never started MPI */
+    int owner_rank; /* its rank, or that of the rank which started it, or -1 */
+    int world;      /* a run has several if a script starts several jobs; -1 without a rank */
+    int world_size;
+    const char *command;     /* the arguments, joined by spaces */
+    const char *executable;  /* its path */
+    const char *mpi_library; /* its version text, or NULL */
+    unsigned flags;          /* enum process_flag */
+    int exit_status;         /* with PROCESS_EXITED */
+    bool running;
+    int64_t start;
+    int64_t end; /* its exit, or the last moment at which it is known to have lived */
+    int64_t lost_records;
+    struct process_data *data; /* the reader's own */
+};
+
+enum run_mode {
+    MODE_TRACE,
+    MODE_SUMMARY,
+    MODE_MIXED, /* has both calls and tallies */
+};
+
+struct run {
+    const char *path; /* of the trace, as it was given */
+    int number;       /* among the trace's runs, from 1, in order of start */
+    int run_count;
+    enum run_mode mode;
+    /* The programs that were started, and all ranks, ended in order, and no part is missing. */
+    bool complete;
+    bool running;
+    int64_t started;  /* real time, in nanoseconds since 1970 */
+    int64_t duration; /* to the latest end of a process */
+    int ranks;        /* the size of the largest world; 0 without MPI */
+    int worlds;
+    int pid_count; /* processes as the system counts them */
+    int64_t lost_records;
+    int64_t stored_bytes;
+    GPtrArray *processes; /* by world and rank, then those without a rank by start */
+    GPtrArray *hosts, *names, *kinds, *sites, *comms; /* by index */
+    GArray *missing_ranks;                            /* ints: ranks that left no trace */
+    struct run_data *data;                            /* the reader's own */
+};
+
+/* Opens run `number` (0 for the latest) of a trace: a folder, or one file. A trace that is damaged
+ * or still being written opens with what it has. */
+struct run *run_open(const char *path, int number, GError **error);
+void run_close(struct run *run);
+
+/* What was found damaged or missing so far, a sentence each, as a NULL-terminated list to free
+ * with g_strfreev. Reading calls can add to it, and then clears `complete`. */
+char **run_problems(const struct run *run);
+
+/* Hosts' clocks start out aligned by their real-time clocks. This moves a host's times from t to
+ * t + offset + drift * t, on top of earlier corrections. run_clocks_changed then shifts all times
+ * so that the run starts at 0 again. Neither may be called while a cursor is open. */
+void run_correct_clock(struct run *run, const struct host *host, double offset, double drift);
+void run_clocks_changed(struct run *run);
+
+/* What a process means by an id; NULL for 0, and for an id that is unknown or of another sort. */
+const struct name *process_name(const struct process *process, int64_t id);
+const struct kind *process_kind(const struct process *process, int64_t id);
+const struct site *process_site(const struct process *process, int64_t id);
+const struct comm *process_comm(const struct process *process, int64_t id);
+/* Any definition but those above, which have been turned into objects. */
+const struct definition *process_definition(const struct process *process, int64_t id);
+/* Ids run from 1 to below this. */
+int64_t process_id_limit(const struct process *process);
+
+/* The world rank of a member, or PEER_OUTSIDE; and the reverse, or -1. */
+int group_member(const struct group *group, int rank);
+int group_rank_of(const struct group *group, int world_rank);
