@@ -1,0 +1,135 @@
+/* totals.h - a run's calls added up: by row, call, file, dataset, site, label and process.
+ *
+ * Traced calls are first counted as summary mode counts them (read/tally.h), so both modes give the
+ * same totals. Times are nanoseconds, inclusive and summed over threads, unless named otherwise.
+ * Unfinished calls count, up to the end of their process. */
+#pragma once
+#include "format/counters.h"
+#include "read/call.h"
+
+/* What one process adds to a row. */
+struct share {
+    const struct process *process;
+    int64_t count, bytes, time;
+};
+
+/* See struct tally for what these mean. Any but `kind` may be NULL. */
+struct row_key {
+    const struct kind *kind, *parent, *outer;
+    const struct site *site;
+    const struct name *path, *object, *region, *cause;
+};
+
+/* The calls, or notes, of all processes that are alike in their key. */
+struct row {
+    struct row_key key;
+    struct counters counters;
+    GArray *shares; /* struct share, in the run's order of processes */
+};
+
+enum direction { DIRECTION_READ, DIRECTION_WRITE, DIRECTION_COUNT };
+
+/* Reads or writes. Bytes of non-blocking calls are included. */
+struct transfer {
+    int64_t count, collective_count, bytes, asked, time;
+    int64_t slowest_time; /* of the process that spent most in them; only for whole files */
+    int64_t min_bytes, max_bytes;
+    int64_t sizes[SIZE_BUCKETS];
+};
+
+/* What one layer did to a file, or to a part of one. */
+struct traffic {
+    int64_t calls, errors, time;
+    int64_t own_time; /* less the calls made inside */
+    int64_t opens, syncs, sync_time, locks, lock_time;
+    struct transfer moved[DIRECTION_COUNT];
+};
+
+/* Each is NULL where that layer made no call. */
+struct stack {
+    struct traffic *layers[LAYER_COUNT];
+};
+
+/* An HDF5 dataset or a netCDF variable. */
+struct dataset_total {
+    const struct name *name; /* NULL for raw data that was moved for several at once */
+    struct stack stack;
+    const struct name *cause; /* why collective transfer was given up, or NULL */
+};
+
+struct file_total {
+    const struct name *path;
+    bool system;   /* only the system or the MPI library used it, for themselves */
+    int64_t time;  /* in the outermost calls on it */
+    int processes; /* that made a call on it */
+    struct stack stack;
+    struct stack raw, metadata; /* beneath HDF5 and PnetCDF, split by the call that they served */
+    GPtrArray *datasets;        /* by time; NULL without any */
+    GPtrArray *rows;            /* all with this path */
+};
+
+struct call_total {
+    const struct kind *kind;
+    const struct site *site; /* only among totals.sites */
+    int64_t count, errors, bytes, received, time, own_time, max_time;
+    int64_t direct_count, direct_bytes, direct_time; /* those not made inside another call */
+};
+
+enum activity {
+    ACTIVITY_COMPUTE, /* all that is outside recorded calls */
+    ACTIVITY_COMMUNICATION,
+    ACTIVITY_IO,
+    ACTIVITY_STARTUP, /* MPI's start and shutdown */
+    ACTIVITY_COUNT,
+};
+
+/* A region, state, mark or counter. What happens in nested regions counts for the innermost. */
+struct label_total {
+    const struct name *name;
+    enum op op;
+    int64_t count, time, max_time;
+    int64_t times[ACTIVITY_COUNT], bytes[DIRECTION_COUNT]; /* of a region */
+    int64_t samples; /* of a counter; 0 in summary mode, which keeps no values */
+    double min, max, sum, last;
+    int64_t last_at;
+};
+
+struct process_total {
+    int64_t elapsed[ACTIVITY_COUNT];     /* adds up to the process's lifetime */
+    int64_t thread_time[ACTIVITY_COUNT]; /* summed over its threads; none for compute */
+    int64_t bytes[DIRECTION_COUNT];      /* in layers posix and stdio, but for system files */
+};
+
+/* The innermost call of a thread that never returned, with the calls that it was made in. */
+struct open_call {
+    struct call call; /* a copy, without notes; its parents are copies too */
+};
+
+struct totals {
+    const struct run *run;
+    GPtrArray *rows;
+    /* These four are sorted by time, longest first. */
+    GPtrArray *calls;                 /* struct call_total; no notes */
+    GPtrArray *sites;                 /* struct call_total: the program's own calls, by site */
+    GPtrArray *files;                 /* struct file_total */
+    GPtrArray *labels;                /* struct label_total */
+    struct file_total **file_by_name; /* by the index of a name; NULL if it is no file's */
+    struct stack system;              /* all system files together */
+    int system_count;
+    struct process_total *processes; /* by index */
+    GPtrArray *unfinished;           /* struct open_call, in the order of processes */
+};
+
+/* Reads the processes' calls and tallies on up to `threads` threads. */
+struct totals *totals_build(const struct run *run, int threads);
+void totals_free(struct totals *totals);
+
+/* The activity that an outermost call of this kind stands for. Annotations are compute. */
+enum activity kind_activity(const struct kind *kind);
+/* Whether a row reads or writes file data, and if so in which layer and direction. The notes that
+ * carry the bytes of non-blocking calls do too. */
+bool row_transfers(const struct row *row, enum layer *layer, enum direction *direction);
+/* Bytes that reached the file system: layers posix and stdio. */
+int64_t stack_bytes(const struct stack *stack, enum direction direction);
+/* The highest layer with a call, or LAYER_COUNT. */
+enum layer stack_top(const struct stack *stack);
