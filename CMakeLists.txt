@@ -21,6 +21,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 include(cmake/Layout.cmake)
 include(cmake/FindMpiAbis.cmake)
+include(cmake/Wrapgen.cmake)
 
 # Every folder of the architecture builds itself; see docs/architecture.md.
 file(GLOB parts CONFIGURE_DEPENDS
