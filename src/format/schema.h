@@ -131,7 +131,8 @@ enum field_type {
     X(ORIGIN_SITE, "origin_site", REFERENCE)                                                   \
     X(FOUND, "found", NUMBER)                                                                  \
     X(CANCELLED, "cancelled", NUMBER)                                                          \
-    X(HINTS, "hints", REFERENCE) /* a text: key=value, one to a line */                        \
+    X(HINTS, "hints", REFERENCE)           /* a text: key=value, one to a line */              \
+    X(HINTS_USED, "hints_used", REFERENCE) /* those in effect after the call */                \
     X(VIEW, "view", REFERENCE)                                                                 \
     X(OBJECT, "object", REFERENCE) /* a dataset, variable, group or attribute */               \
     X(SHAPE, "shape", REFERENCE)                                                               \

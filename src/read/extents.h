@@ -1,0 +1,39 @@
+/* extents.h - which bytes of a file an MPI-IO access touches, worked out from its view.
+ *
+ * An access is a call or note with VIEW, OFFSET, and BYTES or else ASKED. */
+#pragma once
+#include "read/call.h"
+
+/* `count` pieces of `length` bytes, `stride` apart. A single piece has stride == length. */
+struct byte_run {
+    int64_t offset, length, count, stride;
+};
+
+struct access_bounds {
+    int64_t start, end; /* the first byte, and one past the last; equal if it moves nothing */
+    int64_t bytes;
+    int64_t pieces; /* separate byte ranges; 0 if not known */
+    bool exact;     /* false if the filetype was cut: the bounds then enclose the access */
+};
+
+/* Keeps the views that it has worked out, up to a fixed amount of memory. For one thread. */
+struct extents *extents_new(void);
+void extents_free(struct extents *extents);
+
+/* False if the access has no known place, as with the shared file pointer. Once the view is
+ * known, the time taken does not depend on the size of the access. */
+bool extents_bounds(struct extents *extents, const struct call *call, struct access_bounds *bounds);
+
+/* Return false to stop. */
+typedef bool byte_run_visitor(const struct byte_run *run, void *data);
+
+/* Visits the access's runs in the order of its data. Neighbouring runs may touch. Returns false,
+ * having visited nothing, where extents_bounds fails or is not exact. */
+bool extents_visit(struct extents *extents, const struct call *call, byte_run_visitor *visit,
+                   void *data);
+
+/* A line such as "vector(4, 2, 8, MPI_INT)" for a DEF_DATATYPE, or "disp=0 etype=MPI_INT
+ * filetype=... datarep=native" for a DEF_VIEW, with long lists shortened. NULL if `id` is no such
+ * definition. Free it with g_free. */
+char *datatype_text(const struct process *process, int64_t id);
+char *view_text(const struct process *process, int64_t id);
