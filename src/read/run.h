@@ -154,5 +154,5 @@ const struct definition *process_definition(const struct process *process, int64
 int64_t process_id_limit(const struct process *process);
 
 /* The world rank of a member, or PEER_OUTSIDE; and the reverse, or -1. */
-int group_member(const struct group *group, int rank);
+int group_world_rank(const struct group *group, int rank);
 int group_rank_of(const struct group *group, int world_rank);
