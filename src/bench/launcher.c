@@ -1,0 +1,35 @@
+#include "bench/launcher.h"
+
+#include <glib.h>
+#include <limits.h>
+#include <stdlib.h>
+
+static int number_in(const char *variable)
+{
+    const char *text = getenv(variable);
+    gint64 number = 0;
+
+    if (text)
+        g_ascii_string_to_signed(text, 10, 0, INT_MAX, &number, NULL);
+    return (int)number;
+}
+
+struct launcher launcher_detect(void)
+{
+    /* Slurm comes last, since mpiexec may run inside one of its steps. */
+    static const struct {
+        const char *mark, *rank, *size, *abi;
+    } known[] = {
+        {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "openmpi"},
+        {"PMI_SIZE", "PMI_RANK", "PMI_SIZE", "mpich"},
+        {"PMIX_RANK", "PMIX_RANK", "SLURM_STEP_NUM_TASKS", "openmpi"},
+        {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", NULL},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
+        if (getenv(known[i].mark))
+            return (struct launcher){number_in(known[i].rank), number_in(known[i].size),
+                                     known[i].abi};
+    }
+    return (struct launcher){0};
+}
