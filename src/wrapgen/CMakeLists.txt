@@ -8,10 +8,12 @@ foreach(name preamble guard fortran)
 endforeach()
 
 add_library(sonde_wrapgen STATIC
-    blocks.c expansion.c function_builtins.c general_builtins.c header.c locals.c macros.c
-    old_names.c selection.c source.c template.c wrapgen.c wrappers.c writer.c)
+    argument_names.c blocks.c branches.c expansion.c function_builtins.c general_builtins.c header.c
+    locals.c macros.c selection.c source.c synonyms.c template.c wrapgen.c wrappers.c writer.c)
 target_include_directories(sonde_wrapgen PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(sonde_wrapgen PUBLIC sonde_util)
 
 add_executable(sonde-wrapgen main.c ../cli/commands/wrapgen.c)
 target_link_libraries(sonde-wrapgen PRIVATE sonde_wrapgen)
+
+sonde_place_files(share/sonde/templates templates/count.w templates/print.w templates/mpe_io.w)

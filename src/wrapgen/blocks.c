@@ -81,28 +81,48 @@ static bool expand_macro(struct expansion *expansion, struct scope *scope, const
            add_piece(expansion, scope, (struct piece){PIECE_CALL, macro->place, NULL, NULL}, error);
 }
 
+/* The wrapper to which a layer at this point of the templates belongs. */
 static struct wrapper *wrapper_of(struct expansion *expansion, const struct function *function,
                                   struct place place)
 {
-    struct wrapper **slot = &expansion->wrappers[function->index];
+    GArray *path = expansion->branches.path;
+    struct wrapper *wrapper = expansion->wrappers[function->index];
+    enum overlap overlap = wrapper ? branches_overlap(wrapper->path, path) : OVERLAP_NEVER;
 
-    if (!*slot) {
-        *slot = g_new(struct wrapper, 1);
-        **slot = (struct wrapper){.function = function,
-                                  .naming = expansion->naming,
-                                  .place = place,
-                                  .layers =
-                                      g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-                                  .locals = g_array_new(false, false, sizeof(struct local))};
+    if (overlap == OVERLAP_NEVER) {
+        struct wrapper *alternative = wrapper;
+
+        wrapper = expansion->wrappers[function->index] = g_new(struct wrapper, 1);
+        *wrapper = (struct wrapper){
+            .function = function,
+            .naming = expansion->naming,
+            .place = place,
+            .layers = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+            .locals = g_array_new(false, false, sizeof(struct local)),
+            .alternative = alternative};
+    } else if (overlap == OVERLAP_PARTLY) {
+        expansion_warn(expansion, place,
+                       "this layer and that of %s:%d are under different #if conditions, but make "
+                       "one wrapper here",
+                       wrapper->place.file, wrapper->place.line);
     }
-    return *slot;
+    g_clear_pointer(&wrapper->path, g_array_unref);
+    wrapper->path = g_array_copy(path);
+    wrapper->at_end =
+        path->len == 0 && (wrapper->at_end || expansion->dialect == DIALECT_WRAPPERGEN);
+    return wrapper;
 }
 
 static void free_wrapper(struct wrapper *wrapper)
 {
-    g_ptr_array_unref(wrapper->layers);
-    g_array_unref(wrapper->locals);
-    g_free(wrapper);
+    while (wrapper) {
+        g_autofree struct wrapper *freed = wrapper;
+
+        g_ptr_array_unref(freed->layers);
+        g_array_unref(freed->locals);
+        g_array_unref(freed->path);
+        wrapper = freed->alternative;
+    }
 }
 
 static bool expand_layer(struct expansion *expansion, struct scope *scope, const struct node *block,
@@ -110,7 +130,9 @@ static bool expand_layer(struct expansion *expansion, struct scope *scope, const
 {
     struct wrapper *wrapper = wrapper_of(expansion, scope->function, block->place);
 
-    wrapper->at_end |= expansion->dialect == DIALECT_WRAPPERGEN;
+    if (!expansion_spend(expansion, sizeof *wrapper + wrapper->path->len * sizeof(gint64),
+                         block->place, error))
+        return false;
     wrapper->position = scope->pieces->len;
     if (!add_piece(expansion, scope, (struct piece){PIECE_WRAPPER, block->place, NULL, wrapper},
                    error))
@@ -184,6 +206,8 @@ static bool expand_functions(struct expansion *expansion, struct scope *scope,
 static bool expand_loop(struct expansion *expansion, struct scope *scope, const struct node *block,
                         GError **error)
 {
+    if (block->words->len == 0)
+        return fail_at(error, block->place, "{{%s}} needs a variable's name", block->name);
     const struct node *variable = block->words->pdata[0];
 
     if (variable->kind != NODE_TEXT || header_find(expansion->header, variable->text))
@@ -223,6 +247,8 @@ static bool expand_if(struct expansion *expansion, struct scope *scope, const st
 static bool expand_node(struct expansion *expansion, struct scope *scope, const struct node *node,
                         GError **error)
 {
+    if (node->kind == NODE_TEXT && !scope->wrapper)
+        branches_follow(&expansion->branches, node->text);
     if (node->kind == NODE_TEXT)
         return copy_text(expansion, scope, node, error);
     if (node->kind == NODE_MACRO)
@@ -250,6 +276,7 @@ char *wrapgen_expand(const struct wrapgen_options *options, const struct header 
     g_autoptr(GHashTable) variables = new_variables();
     g_autoptr(GArray) pieces = new_pieces();
     g_autofree struct wrapper **wrappers = g_new0(struct wrapper *, header->functions->len);
+    g_autoptr(GArray) path = branches_new_path();
     struct scope top = {.variables = variables, .pieces = pieces};
     struct expansion expansion = {.options = options,
                                   .header = header,
@@ -258,6 +285,7 @@ char *wrapgen_expand(const struct wrapgen_options *options, const struct header 
                                   .strings = strings,
                                   .warnings = warnings,
                                   .naming = {.name = "%s", .callee = "P%s"},
+                                  .branches = {.path = path},
                                   .skip_missing = options->skip_missing};
     bool ok = true;
 
@@ -271,6 +299,6 @@ char *wrapgen_expand(const struct wrapgen_options *options, const struct header 
     char *text = ok ? wrappers_write(&expansion, pieces, error) : NULL;
 
     for (guint i = 0; i < header->functions->len; i++)
-        g_clear_pointer(&wrappers[i], free_wrapper);
+        free_wrapper(wrappers[i]);
     return text;
 }

@@ -4,6 +4,7 @@
  * macros.c for values and locals.c for {{vardecl}}. Then wrappers.c nests each function's layers
  * and hands the text to writer.c. */
 #pragma once
+#include "wrapgen/branches.h"
 #include "wrapgen/wrapgen.h"
 
 #define RESULT_NAME "returnVal"
@@ -32,11 +33,13 @@ struct local {
 struct wrapper {
     const struct function *function;
     struct naming naming;
-    struct place place; /* of the first layer */
-    GPtrArray *layers;  /* outermost first; each is a GArray of struct piece */
-    GArray *locals;     /* of struct local */
-    bool at_end;        /* it follows all text; otherwise it stands where its last layer does */
-    guint position;     /* of its last layer in the expansion's pieces */
+    struct place place;          /* of the first layer */
+    GPtrArray *layers;           /* outermost first; each is a GArray of struct piece */
+    GArray *locals;              /* of struct local */
+    GArray *path;                /* the #if branches of its last layer */
+    struct wrapper *alternative; /* an earlier one, in another branch of an #if */
+    bool at_end;    /* it follows all text; otherwise it stands where its last layer does */
+    guint position; /* of its last layer in the expansion's pieces */
 };
 
 /* Every value is a list of strings, and a single string is a list of one. */
@@ -65,6 +68,7 @@ struct expansion {
     int file_number;
     int counter; /* {{fn_num}} */
     struct naming naming;
+    struct branches branches;
     bool skip_missing;
 };
 

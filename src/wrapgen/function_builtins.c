@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "wrapgen/old_names.h"
+#include "wrapgen/argument_names.h"
 #include "wrapgen/selection.h"
 
 static Value *names_of(const struct function *function)
@@ -140,13 +140,13 @@ static Value *has_arg(const struct use *use)
 {
     g_autofree char *name = use_word(use, 0);
 
-    return value_of_truth(old_names_find(use->function, name));
+    return value_of_truth(argument_named(use->function, name));
 }
 
 static Value *type_of(const struct use *use)
 {
     g_autofree char *name = use_word(use, 0);
-    const struct parameter *parameter = old_names_find(use->function, name);
+    const struct parameter *parameter = argument_named(use->function, name);
 
     return parameter ? value_of(g_strdup(parameter->type))
                      : use_fail(use, "finds no argument called %s", name);

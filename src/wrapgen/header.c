@@ -245,7 +245,7 @@ void header_parse(struct header *header, const char *text, bool foreign)
 
     for (const char *at = text, *end; *at; at = end) {
         end = token_end(at);
-        if (*at == ';')
+        if (*at == ';' && tokens->len)
             take_declaration(&parser, (struct tokens){(char **)tokens->pdata, tokens->len});
         if (strchr(";{}", *at))
             g_ptr_array_set_size(tokens, 0);

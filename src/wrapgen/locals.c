@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "wrapgen/old_names.h"
+#include "wrapgen/argument_names.h"
 
 static bool is_taken(const struct wrapper *wrapper, const char *name)
 {
@@ -30,7 +30,7 @@ static bool declare(struct expansion *expansion, struct scope *scope, struct pla
         g_free(name);
         name = g_strdup_printf("%s%d", wanted, suffix);
     }
-    if (old_names_find(scope->function, wanted))
+    if (argument_named(scope->function, wanted))
         expansion_warn(expansion, place, "the local %s hides an argument of that name", wanted);
 
     g_autofree char *declaration = g_strconcat(type, " ", stars, name, sizes, NULL);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "wrapgen/argument_names.h"
 #include "wrapgen/builtins.h"
-#include "wrapgen/old_names.h"
 
 Value *value_of_truth(bool holds)
 {
@@ -98,7 +98,7 @@ static Value *argument_by_number(const struct use *use, guint64 number)
 
 static Value *argument_by_name(const struct use *use)
 {
-    const struct parameter *parameter = old_names_find(use->function, use->name);
+    const struct parameter *parameter = argument_named(use->function, use->name);
 
     if (parameter && use->words->len == 0)
         return value_of(g_strdup(parameter->name));

@@ -189,6 +189,12 @@ static bool is_block_name(const char *name)
     return g_strv_contains(names, name);
 }
 
+/* A bare {{fn}} is a variable: templates do call theirs that. */
+static bool starts_block(const struct node *macro)
+{
+    return is_block_name(macro->name) && (macro->words->len || strcmp(macro->name, "fn") != 0);
+}
+
 static bool is_branch(const struct node *macro)
 {
     return !strcmp(macro->name, "else") || !strcmp(macro->name, "elif");
@@ -214,8 +220,7 @@ static bool parse_nodes(struct parser *parser, GPtrArray *nodes, struct node **s
             return true;
         }
         g_ptr_array_add(nodes, macro);
-        /* Without words it is a variable: templates do call theirs `fn`. */
-        if (is_block_name(macro->name) && macro->words->len && !parse_block(parser, macro, error))
+        if (starts_block(macro) && !parse_block(parser, macro, error))
             return false;
     }
     return true;

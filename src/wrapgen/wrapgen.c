@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "wrapgen/old_names.h"
+#include "wrapgen/argument_names.h"
 
 typedef struct header Header;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Header, header_free)
@@ -66,7 +66,7 @@ static struct header *load_header(const struct wrapgen_options *options, GError 
             return NULL;
         header_parse(header, other, true);
     }
-    if (options->prototype_file && !old_names_load(header, options->prototype_file, error))
+    if (options->prototype_file && !argument_names_load(header, options->prototype_file, error))
         return NULL;
     return g_steal_pointer(&header);
 }

@@ -1,6 +1,6 @@
 #include "wrapgen/writer.h"
 
-#include <string.h>
+#include "wrapgen/branches.h"
 
 struct writer writer_new(bool directives)
 {
@@ -54,6 +54,10 @@ static void finish_line(struct writer *writer)
         put_line(writer, line->str);
         for (const char *at = line->str; *at;)
             at = c_step(at, &writer->context);
+        /* The compiler ignores the directives in a branch that it skips. */
+        enum directive directive = directive_of(line->str);
+        if (writer->origin.file && (directive == DIRECTIVE_ELSE || directive == DIRECTIVE_ENDIF))
+            writer->believed.file = NULL;
         writer->continued = g_str_has_suffix(line->str, "\\\n");
     }
     g_string_truncate(writer->line, 0);

@@ -166,14 +166,25 @@ static bool overwrites_template(const struct request *request)
     return false;
 }
 
+static bool write_stream(FILE *stream, const char *name, const char *text, GError **error)
+{
+    return (stream && fputs(text, stream) != EOF && fflush(stream) == 0) ||
+           fail(error, "cannot write %s: %s", name, g_strerror(errno));
+}
+
+/* A regular file appears whole or not at all, and a link to it stays a link. */
 static bool deliver(const struct request *request, const char *text, GError **error)
 {
-    if (!request->output)
-        return (fputs(text, stdout) != EOF && fflush(stdout) == 0) ||
-               fail(error, "cannot write the output: %s", g_strerror(errno));
+    const char *path = request->output;
+
+    if (!path)
+        return write_stream(stdout, "the output", text, error);
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return write_stream(fopen(path, "w"), path, text, error);
     if (overwrites_template(request))
-        return fail(error, "the output %s would replace a template", request->output);
-    const char *draft = output_begin(request->output, true, error);
+        return fail(error, "the output %s would replace a template", path);
+    g_autofree char *resolved = realpath(path, NULL);
+    const char *draft = output_begin(resolved ? resolved : path, true, error);
 
     return draft && g_file_set_contents(draft, text, -1, error) && output_commit(error);
 }

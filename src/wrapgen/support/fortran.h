@@ -37,7 +37,7 @@ __attribute__((constructor)) static void wrapgen_find_bindings(void)
     dl_iterate_phdr(wrapgen_note_binding, NULL);
 }
 
-static inline int wrapgen_in_binding(const void *address)
+__attribute__((unused)) static int wrapgen_in_binding(const void *address)
 {
     for (size_t i = 0; i < wrapgen_binding_count; i++) {
         if ((uintptr_t)address - wrapgen_bindings[i].start < wrapgen_bindings[i].size)
@@ -47,7 +47,7 @@ static inline int wrapgen_in_binding(const void *address)
 }
 
 /* The MPI library's definition of a name, looked up once. */
-static inline void *wrapgen_next(void **cache, const char *name)
+static void *wrapgen_next(void **cache, const char *name)
 {
     void *function = __atomic_load_n(cache, __ATOMIC_RELAXED);
 
@@ -63,7 +63,7 @@ static inline void *wrapgen_next(void **cache, const char *name)
 __attribute__((used)) static int (*const wrapgen_anchor)(void) = PMPI_T_finalize;
 
 /* After a tail call from a wrapper, PMPI_X would see the wrapper's caller as its own. */
-static inline void wrapgen_keep_frame(int *frame)
+__attribute__((unused)) static void wrapgen_keep_frame(int *frame)
 {
     __asm__ volatile("" : : "r"(frame));
 }
@@ -82,10 +82,14 @@ static inline void wrapgen_keep_frame(int *frame)
     }
 
 /* The bindings of these have no error code to store, so they leave no return address to go by. */
-#define WRAPGEN_FORTRAN_CLOCK(name, lower) \
-    WRAPGEN_EXPORT double lower##_(void)   \
-    {                                      \
-        return name();                     \
+#define WRAPGEN_FORTRAN_CLOCK(name, lower)   \
+    WRAPGEN_EXPORT double lower##_(void)     \
+    {                                        \
+        return name();                       \
+    }                                        \
+    WRAPGEN_EXPORT double lower##_f08_(void) \
+    {                                        \
+        return name();                       \
     }
 #define WRAPGEN_FORTRAN_PCONTROL                            \
     WRAPGEN_EXPORT void mpi_pcontrol_(const int *level)     \

@@ -1,7 +1,7 @@
 /* The re-entry guard: while a thread is in a wrapper, its MPI calls go straight to the library. */
 static __thread int in_wrapper;
 
-static inline void wrapgen_leave(int *entered)
+__attribute__((unused)) static void wrapgen_leave(int *entered)
 {
     (void)entered;
     in_wrapper = 0;

@@ -1,4 +1,4 @@
-#include "wrapgen/old_names.h"
+#include "wrapgen/argument_names.h"
 
 #include <string.h>
 
@@ -54,7 +54,7 @@ static bool read_prototype(struct items *items, struct header *header, GError **
     return true;
 }
 
-bool old_names_load(struct header *header, const char *path, GError **error)
+bool argument_names_load(struct header *header, const char *path, GError **error)
 {
     g_autofree char *text = source_read(path, error);
 
@@ -73,23 +73,40 @@ bool old_names_load(struct header *header, const char *path, GError **error)
     return true;
 }
 
-static const struct parameter *find_among(const struct function *function, GStrv names,
-                                          const char *name)
+static bool has_word(const char *words, const char *word)
 {
-    for (guint i = 0; names && names[i] && i < function->parameters->len; i++) {
-        if (!strcmp(names[i], name))
+    size_t length = strlen(word);
+
+    for (const char *at = words; length && (at = strstr(at, word)); at += length) {
+        if ((at == words || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+            return true;
+    }
+    return false;
+}
+
+static const struct parameter *find_in_header(const struct function *function, const char *names)
+{
+    for (guint i = 0; i < function->parameters->len; i++) {
+        if (has_word(names, function_parameter(function, i)->name))
             return function_parameter(function, i);
     }
     return NULL;
 }
 
-const struct parameter *old_names_find(const struct function *function, const char *name)
+const struct parameter *argument_named(const struct function *function, const char *name)
 {
-    const struct parameter *found = find_among(function, function->old_names, name);
+    char *const *old_names = function->old_names;
+    const char *short_name = strchr(function->name, '_') + 1;
 
-    for (guint i = 0; !found && i < function->parameters->len; i++) {
-        if (!strcmp(function_parameter(function, i)->name, name))
-            found = function_parameter(function, i);
+    for (guint i = 0; old_names && old_names[i] && i < function->parameters->len; i++) {
+        if (!strcmp(old_names[i], name))
+            return function_parameter(function, i);
+    }
+    const struct parameter *found = find_in_header(function, name);
+
+    for (const struct synonyms *row = argument_synonyms; !found && row->names; row++) {
+        if (has_word(row->names, name) && has_word(row->functions, short_name))
+            found = find_in_header(function, row->names);
     }
     return found;
 }
