@@ -1,0 +1,18 @@
+# The wrappers of libc. Each table becomes a file of plain C in the build tree.
+set(sources aio.c call.c descriptor.c kernel.c lock.c open.c process.c real.c stream.c transfer.c
+            vfork.S)
+list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+
+foreach(table data descriptors paths processes streams)
+    set(output "${CMAKE_CURRENT_BINARY_DIR}/${table}_wrappers.c")
+    add_custom_command(OUTPUT "${output}"
+        COMMAND "${CMAKE_COMMAND}" -D "TABLE=tables/${table}.table" -D "OUTPUT=${output}"
+                -P generate.cmake
+        WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+        DEPENDS generate.cmake "tables/${table}.table"
+        VERBATIM)
+    list(APPEND sources "${output}")
+endforeach()
+
+add_library(sonde_posix OBJECT ${sources})
+target_link_libraries(sonde-trace PRIVATE sonde_posix ${CMAKE_DL_LIBS} pthread)

@@ -1,0 +1,38 @@
+/* buffer.h - what glibc's FILE shows of its buffer. Inlined putc and getc make these members part
+ * of its binary interface. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* From glibc's libio.h, which is no longer installed. */
+enum { BUFFER_IN_BACKUP = 0x100, BUFFER_ON_DESCRIPTOR = 0x2000 };
+
+/* A wide stream keeps its characters in a second buffer, which is private. */
+static inline bool buffer_is_wide(const FILE *stream)
+{
+    return stream->_mode > 0;
+}
+
+/* Bytes that the program has written and the kernel has not seen. */
+static inline int64_t buffer_pending(const FILE *stream)
+{
+    return buffer_is_wide(stream) ? 0 : stream->_IO_write_ptr - stream->_IO_write_base;
+}
+
+/* Bytes that the kernel has given, or ungetc put back, and the program has not read. */
+static inline int64_t buffer_unread(const FILE *stream)
+{
+    int64_t unread = stream->_IO_read_end - stream->_IO_read_ptr;
+
+    if (stream->_flags & BUFFER_IN_BACKUP)
+        unread += stream->_IO_save_end - stream->_IO_save_base;
+    return buffer_is_wide(stream) ? 0 : unread;
+}
+
+/* How far the program's position in a byte stream is ahead of the kernel's. */
+static inline int64_t buffer_lead(const FILE *stream)
+{
+    return buffer_pending(stream) > 0 ? stream->_IO_write_ptr - stream->_IO_read_end
+                                      : -buffer_unread(stream);
+}

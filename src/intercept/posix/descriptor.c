@@ -1,0 +1,182 @@
+#include "intercept/posix/descriptor.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "intercept/posix/kernel.h"
+
+/* There are never more open files than descriptors, so one table has room for both. */
+struct slot {
+    struct descriptor descriptor;
+    struct open_file file;
+};
+
+/* Level n holds FIRST_LEVEL << n slots, so that the table grows without moving. */
+enum { FIRST_LEVEL_BITS = 6, FIRST_LEVEL = 1 << FIRST_LEVEL_BITS, LEVELS = 32 - FIRST_LEVEL_BITS };
+
+static struct slot first_level[FIRST_LEVEL];
+static struct slot *_Atomic levels[LEVELS] = {first_level};
+static _Atomic unsigned highest;
+static struct open_file not_a_file;
+
+_Atomic uint32_t descriptor_era;
+REC_THREAD_LOCAL int descriptor_borrowed;
+
+static unsigned level_of(unsigned index)
+{
+    return 31 - __builtin_clz(index + FIRST_LEVEL) - FIRST_LEVEL_BITS;
+}
+
+static struct slot *find_slot(int index)
+{
+    if (index < 0)
+        return NULL;
+    unsigned level = level_of(index);
+    struct slot *slots = levels[level];
+
+    return slots ? slots + ((size_t)index + FIRST_LEVEL - ((size_t)FIRST_LEVEL << level)) : NULL;
+}
+
+static struct slot *make_slot(int index)
+{
+    unsigned level = level_of(index), seen = highest;
+
+    if (!levels[level]) {
+        size_t size = sizeof(struct slot) * FIRST_LEVEL << level;
+        struct slot *fresh = sonde_rec_map(size), *none = NULL;
+
+        if (!fresh)
+            sonde_rec_lose(1);
+        else if (!atomic_compare_exchange_strong(&levels[level], &none, fresh))
+            syscall(SYS_munmap, fresh, size);
+    }
+    while (seen < (unsigned)index && !atomic_compare_exchange_weak(&highest, &seen, index))
+        continue;
+    return find_slot(index);
+}
+
+/* The slot of the same number is free unless a duplicate has outlived its original. */
+static struct open_file *new_file(int fd, int64_t path, bool appends, bool shared)
+{
+    for (struct slot *slot; (slot = make_slot(fd)); fd++) {
+        struct open_file *file = &slot->file;
+        uint32_t unused = 0;
+
+        if (!atomic_compare_exchange_strong(&file->references, &unused, 1))
+            continue;
+        file->path = path;
+        file->era = descriptor_era;
+        atomic_init(&file->position, 0);
+        atomic_init(&file->finished, file->started);
+        atomic_init(&file->shared, shared);
+        atomic_init(&file->appends, appends);
+        atomic_init(&file->stream, NULL);
+        return file;
+    }
+    return NULL;
+}
+
+static void release(struct open_file *file)
+{
+    if (file && file != &not_a_file)
+        file->references--;
+}
+
+/* Takes over the caller's reference. */
+static void assign(struct slot *slot, struct open_file *file)
+{
+    slot->descriptor.marks[0].stream = slot->descriptor.marks[1].stream = NULL;
+    release(atomic_exchange(&slot->descriptor.file, file));
+}
+
+/* NULL if `fd` is not open. */
+static struct open_file *describe(int fd, int64_t path, bool appends, bool shared)
+{
+    enum file_class class = kernel_class(fd);
+
+    if (class == CLASS_CLOSED)
+        return NULL;
+    if (class == CLASS_FILE && !path)
+        path = kernel_path(fd);
+    return class == CLASS_FILE && path ? new_file(fd, path, appends, shared) : &not_a_file;
+}
+
+/* The descriptor was inherited, or made by a function that has no wrapper. */
+__attribute__((cold, noinline)) static struct open_file *adopt(int fd)
+{
+    if (fd < 0 || fd == rec_descriptor() || !sonde_rec_active())
+        return NULL;
+    struct open_file *file = describe(fd, 0, false, true), *other = NULL;
+    struct slot *slot = file ? make_slot(fd) : NULL;
+
+    if (file && file != &not_a_file)
+        file->appends = kernel_appends(fd);
+    if (slot && atomic_compare_exchange_strong(&slot->descriptor.file, &other, file))
+        return file;
+    release(file);
+    return other;
+}
+
+struct open_file *descriptor_file(int fd)
+{
+    struct slot *slot = find_slot(fd);
+    struct open_file *file = slot ? slot->descriptor.file : NULL;
+
+    if (descriptor_borrowed)
+        return NULL;
+    if (!file)
+        file = adopt(fd);
+    return file == &not_a_file ? NULL : file;
+}
+
+struct descriptor *descriptor_entry(int fd)
+{
+    return &find_slot(fd)->descriptor;
+}
+
+struct open_file *descriptor_opened(int fd, int64_t path, bool appends)
+{
+    descriptor_forget(fd);
+    if (fd < 0 || descriptor_borrowed || !sonde_rec_active())
+        return NULL;
+    struct slot *slot = make_slot(fd);
+    struct open_file *file = slot ? describe(fd, path, appends, false) : NULL;
+
+    if (file)
+        assign(slot, file);
+    return file == &not_a_file ? NULL : file;
+}
+
+void descriptor_duplicated(int from, int to)
+{
+    if (to < 0 || to == from)
+        return;
+    struct open_file *file = descriptor_file(from);
+    struct slot *slot = file ? make_slot(to) : NULL;
+
+    if (!slot) {
+        descriptor_forget(to);
+        return;
+    }
+    file->references++;
+    assign(slot, file);
+}
+
+void descriptor_forget(int fd)
+{
+    struct slot *slot = find_slot(fd);
+
+    if (slot && slot->descriptor.file && !descriptor_borrowed)
+        assign(slot, NULL);
+}
+
+void descriptor_forget_range(unsigned first, unsigned last)
+{
+    for (unsigned fd = first; fd <= last && fd <= highest; fd++)
+        descriptor_forget((int)fd);
+}
+
+void descriptor_share_all(void)
+{
+    descriptor_era++;
+}
