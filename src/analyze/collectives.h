@@ -15,7 +15,7 @@ struct member {
     /* The call that waited for the operation: this one, or for a non-blocking operation a wait
      * that began before the last member came. Otherwise both equal `end`. */
     int64_t wait_start, wait_end;
-    int64_t request; /* 0 if it has none */
+    int64_t request; /* of a non-blocking call, until a call completes it; else 0 */
     int root;        /* a world rank; PEER_NULL if the call has none */
     uint32_t thread, lane;
     bool returned;

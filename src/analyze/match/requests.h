@@ -1,0 +1,22 @@
+/* requests.h - keys for tables of one process's requests. */
+#pragma once
+#include "read/call.h"
+
+/* For g_direct_hash. Each layer numbers its own requests, but MPI-IO shares MPI's numbers. */
+static inline void *request_key(enum layer layer, int64_t request)
+{
+    enum layer numbering = layer == LAYER_MPI_IO ? LAYER_MPI : layer;
+
+    return GSIZE_TO_POINTER((uint64_t)request * LAYER_COUNT + numbering);
+}
+
+/* The kind of call that made the request of a NOTE_START or NOTE_DONE, or NULL. */
+static inline const struct kind *note_origin(const struct call *note)
+{
+    return process_kind(note->process, call_value(note, FIELD_ORIGIN, 0));
+}
+
+static inline const struct site *note_origin_site(const struct call *note)
+{
+    return process_site(note->process, call_value(note, FIELD_ORIGIN_SITE, 0));
+}

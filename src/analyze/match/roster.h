@@ -1,0 +1,35 @@
+/* roster.h - finds the process that has a rank. */
+#pragma once
+#include "read/run.h"
+
+struct roster;
+
+struct roster *roster_new(const struct run *run);
+void roster_free(struct roster *roster);
+/* NULL if that rank left no trace. */
+const struct process *roster_find(const struct roster *roster, int world, int rank);
+
+/* Members of both groups of an inter-communicator count. */
+static inline int comm_member_count(const struct comm *comm)
+{
+    return (comm->group ? comm->group->size : 0) +
+           (comm->other_group ? comm->other_group->size : 0);
+}
+
+/* The processes of a communicator's members who left a trace, in an array to be freed. */
+GPtrArray *roster_members(const struct roster *roster, const struct comm *comm);
+
+/* Whether the trace holds all calls of a process, so that the absence of one means something. */
+static inline bool process_is_whole(const struct process *process)
+{
+    unsigned partial = PROCESS_PAUSED | PROCESS_FILTERED | PROCESS_SUMMARY | PROCESS_OVER_LIMIT;
+
+    return !(process->flags & partial) && process->lost_records == 0;
+}
+
+/* Whether it ended by its own will, so that it made all the calls that it meant to. */
+static inline bool process_ended_in_order(const struct process *process)
+{
+    return process->flags & PROCESS_FINALIZED ||
+           (process->flags & PROCESS_EXITED && process->exit_status == 0);
+}
