@@ -3,6 +3,7 @@ import argparse
 import dataclasses
 import functools
 import json
+import os
 import pathlib
 import shlex
 import statistics
@@ -50,34 +51,42 @@ class Tools:
     def fio_rate(self, op: str, size: int, requests: int, repetitions: int) -> float:
         """A write is followed by a sync after every `requests`, as in Sonde."""
         data = self.folder / "fio.data"
+        # Each pass over its file costs fio a reopening, which would outweigh a single request.
+        file_size = size * (requests if requests > 1 else repetitions)
         job = ["fio", "--name=job", f"--filename={data}", "--ioengine=psync", "--direct=1",
-               f"--bs={size}", f"--size={size * requests}", "--output-format=json"]
+               f"--bs={size}", f"--size={file_size}", "--output-format=json"]
         output_of(*job, "--rw=write", "--end_fsync=1")
-        sync = [f"--fsync={requests}"] if op == "write" else []
+        sync = [f"--fsync={requests}", "--end_fsync=1"] if op == "write" else []
         document = output_of(*job, f"--rw={op}", f"--io_size={size * requests * repetitions}",
                              *sync)
         data.unlink()
-        result = json.loads(document)["jobs"][0]
-        calls, syncs = result[op]["clat_ns"], result["sync"]["lat_ns"]
-        # Sonde reports the median repetition: one call, or the mean of a stream of them.
-        call = calls["percentile"]["50.000000"] if requests == 1 else calls["mean"]
-        flush = syncs["percentile"]["50.000000"] if syncs["N"] else 0
-        return float(size / (call + flush / requests) * 1e9)
+        return float(json.loads(document)["jobs"][0][op]["bw_bytes"])
 
-    def ior_rate(self, op: str, *options: object) -> float:
-        """The median of the iterations' transfer times, which leave out open and close."""
+    def ior_rates(self, *options: object) -> list[float]:
+        """Each iteration's rate over its transfer time, which leaves out open and close."""
         summary = self.folder / "ior.json"
-        output_of(*self.launcher, self.ior, "-o", self.folder / "ior.data", "-i", REPETITIONS,
-                  "-e", "-w", *(["-r"] if op == "read" else []), "-l", "incompressible",
+        output_of(*self.launcher, self.ior, "-o", self.folder / "ior.data", "-l", "incompressible",
                   "-O", "summaryFormat=JSON", "-O", f"summaryFile={summary}", *options)
         results = json.loads(summary.read_text())["tests"][0]["Results"]
-        return float(statistics.median(row["bwMiB"] * MIB * row["totalTime"] / row["wrRdTime"]
-                                       for row in results if row["access"] == op))
+        return [row["bwMiB"] * MIB * row["totalTime"] / row["wrRdTime"] for row in results]
+
+    def ior_rate(self, op: str, *options: object) -> float:
+        if op == "write":
+            return statistics.median(self.ior_rates("-w", "-e", "-i", REPETITIONS, *options))
+        # IOR does not evict its file, so each cold read is a launch of its own.
+        data, rates = self.folder / "ior.data", []
+        self.ior_rates("-w", "-e", "-k", *options)
+        for _ in range(3):
+            with data.open() as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            rates += self.ior_rates("-r", "-k", *options)
+        data.unlink()
+        return statistics.median(rates)
 
 
 def fio_cases(tools: Tools) -> Iterator[Case]:
-    shapes = [(4 * KIB, 1, 500), (MIB, 1, 100), (16 * MIB, 1, 15),
-              (4 * KIB, 256, REPETITIONS), (64 * KIB, 256, REPETITIONS), (MIB, 32, REPETITIONS)]
+    shapes = [(4 * KIB, 1, 2000), (MIB, 1, 150), (16 * MIB, 1, 10),
+              (4 * KIB, 256, 20), (64 * KIB, 256, 10), (MIB, 32, REPETITIONS)]
     for op in ("write", "read"):
         for size, requests, repetitions in shapes:
             yield Case(
@@ -91,11 +100,10 @@ def fio_cases(tools: Tools) -> Iterator[Case]:
 def ior_cases(tools: Tools) -> Iterator[Case]:
     requests = 32
     layouts = {"segmented": ["-b", requests * MIB], "strided": ["-b", MIB, "-s", requests]}
-    # IOR cannot evict a file, so its buffered reads are warm.
     ways = {
         "POSIX direct": (["--api", "posix", "--direct"], ["-a", "POSIX", "--posix.odirect"]),
-        "MPI-IO": (["--api", "mpi", "--cache", "warm"], ["-a", "MPIIO"]),
-        "MPI-IO collective": (["--access", "collective", "--cache", "warm"], ["-a", "MPIIO", "-c"]),
+        "MPI-IO": (["--api", "mpi"], ["-a", "MPIIO"]),
+        "MPI-IO collective": (["--access", "collective"], ["-a", "MPIIO", "-c"]),
     }
     for op in ("write", "read"):
         for pattern, way in [("segmented", "POSIX direct"), ("segmented", "MPI-IO"),

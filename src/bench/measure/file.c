@@ -87,29 +87,39 @@ void file_discard(struct file *file)
     MPI_Barrier(file->team.comm);
 }
 
-/* Looks at the page with this rank's first byte. A file that cannot be mapped counts as evicted. */
+/* Looks at the pages from this rank's first byte on. A file that cannot be mapped has none. */
 static bool is_in_memory(const struct file *file)
 {
-    int64_t page = sysconf(_SC_PAGESIZE);
+    unsigned char states[1024];
+    int64_t page = sysconf(_SC_PAGESIZE), resident = 0;
     int64_t start = layout_place(&file->layout, (struct extent){0, 1}).start / page * page;
-    void *mapping = mmap(NULL, page, PROT_READ, MAP_SHARED, file->descriptor, start);
-    unsigned char state = 0;
+    int64_t pages = CLAMP(file->layout.stream_bytes / page, 1, (int64_t)sizeof states);
+    void *mapping = mmap(NULL, pages * page, PROT_READ, MAP_SHARED, file->descriptor, start);
 
     if (mapping == MAP_FAILED)
         return false;
-    bool resident = mincore(mapping, page, &state) == 0 && (state & 1);
-    munmap(mapping, page);
-    return resident;
+    if (mincore(mapping, pages * page, states) == 0) {
+        for (int64_t i = 0; i < pages; i++)
+            resident += states[i] & 1;
+    }
+    munmap(mapping, pages * page);
+    return resident > 0;
 }
 
 bool file_evict(struct file *file)
 {
+    enum { ATTEMPTS = 4, PAUSE_MICROSECONDS = 500 };
     struct file aside = opened_aside(file, OPEN_TO_READ);
-    bool advised = posix_fadvise(aside.descriptor, 0, 0, POSIX_FADV_DONTNEED) == 0;
+    bool evicted = false;
 
-    /* Ranks that evict at the same time skip the pages that another one holds. */
-    MPI_Barrier(file->team.comm);
-    bool evicted = advised && !is_in_memory(&aside);
+    /* The kernel skips pages that are busy, as with read-ahead or another rank's eviction. */
+    for (int attempt = 0; attempt < ATTEMPTS && !evicted; attempt++) {
+        if (attempt > 0)
+            usleep(PAUSE_MICROSECONDS * attempt);
+        bool advised = posix_fadvise(aside.descriptor, 0, 0, POSIX_FADV_DONTNEED) == 0;
+        MPI_Barrier(file->team.comm);
+        evicted = !team_any(&file->team, !advised || is_in_memory(&aside));
+    }
     posix_api.close(&aside);
     return evicted;
 }

@@ -61,7 +61,7 @@ static void report_row(struct run *run, const struct measurement *row,
                        const struct outcome *outcome)
 {
     if (outcome->cached && measurement_is(row, AXIS_CACHE, CACHE_COLD))
-        notice(run, "this file system keeps its files in memory, so its reads are warm");
+        notice(run, "some reads are marked warm, because their file stayed in memory, as on tmpfs");
     if (measurement_is(row, AXIS_API, API_MPI) && row->bytes && run->settings.direct)
         notice(run, "MPI-IO has no portable O_DIRECT, so its rows run buffered");
     if (outcome->start == START_BARRIER && run->method.start == START_WINDOW)

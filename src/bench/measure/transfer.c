@@ -190,11 +190,20 @@ static void finish_read(void *state)
         check_block(transfer, call);
 }
 
+/* One collective at a time: MPICH misplaces the data of MPI_File_iwrite_all calls that overlap. */
+static int calls_in_flight(const struct measurement *row)
+{
+    bool overlaps = measurement_is(row, AXIS_MODE, MODE_NONBLOCKING) &&
+                    measurement_is(row, AXIS_ACCESS, ACCESS_INDEPENDENT);
+
+    return overlaps ? MOST_IN_FLIGHT : 1;
+}
+
 static void fill_pool(struct transfer *transfer)
 {
     struct file *file = &transfer->file;
     const struct settings *settings = transfer->settings;
-    int64_t depth = measurement_is(file->row, AXIS_MODE, MODE_NONBLOCKING) ? MOST_IN_FLIGHT : 1;
+    int64_t depth = calls_in_flight(file->row);
     int64_t bytes = file->layout.call_bytes;
     int64_t calls_in_row = MIN(file->layout.calls, INT_MAX) * (settings->most_repetitions + 2);
 
