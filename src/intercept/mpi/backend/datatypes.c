@@ -1,0 +1,255 @@
+#include "intercept/mpi/backend/datatypes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/datatype.h"
+#include "intercept/mpi/backend/handles.h"
+#include "intercept/mpi/backend/library.h"
+#include "record/record.h"
+
+/* The library that is loaded may be older than the header. */
+#if MPI_VERSION >= 4
+#pragma weak PMPI_Type_get_envelope_c
+#pragma weak PMPI_Type_get_contents_c
+#endif
+
+struct known_type {
+    struct handle_item item;
+    struct datatype datatype;
+};
+
+static struct handle_table known_types;
+
+struct envelope {
+    int combiner;
+    MPI_Count integers, addresses, counts, types;
+};
+
+struct contents {
+    int *integers;
+    MPI_Aint *addresses;
+    MPI_Count *counts;
+    MPI_Datatype *types;
+};
+
+static struct envelope ask_envelope(MPI_Datatype type)
+{
+    struct envelope has = {.combiner = MPI_UNDEFINED};
+    int integers = 0, addresses = 0, types = 0;
+
+#if MPI_VERSION >= 4
+    if (PMPI_Type_get_envelope_c) {
+        PMPI_Type_get_envelope_c(type, &has.integers, &has.addresses, &has.counts, &has.types,
+                                 &has.combiner);
+        return has;
+    }
+#endif
+    PMPI_Type_get_envelope(type, &integers, &addresses, &types, &has.combiner);
+    return (struct envelope){has.combiner, integers, addresses, 0, types};
+}
+
+static int ask_contents(MPI_Datatype type, const struct envelope *has, struct contents *contents)
+{
+#if MPI_VERSION >= 4
+    if (PMPI_Type_get_contents_c)
+        return PMPI_Type_get_contents_c(type, has->integers, has->addresses, has->counts,
+                                        has->types, contents->integers, contents->addresses,
+                                        contents->counts, contents->types);
+#endif
+    return PMPI_Type_get_contents(type, has->integers, has->addresses, has->types,
+                                  contents->integers, contents->addresses, contents->types);
+}
+
+static enum constructor constructor_of(int combiner)
+{
+#define SAME_NAME(name)       \
+    case MPI_COMBINER_##name: \
+        return CONSTRUCTOR_##name
+
+    switch (combiner) {
+        SAME_NAME(DUP);
+        SAME_NAME(CONTIGUOUS);
+        SAME_NAME(VECTOR);
+        SAME_NAME(HVECTOR);
+        SAME_NAME(INDEXED);
+        SAME_NAME(HINDEXED);
+        SAME_NAME(INDEXED_BLOCK);
+        SAME_NAME(HINDEXED_BLOCK);
+        SAME_NAME(STRUCT);
+        SAME_NAME(SUBARRAY);
+        SAME_NAME(DARRAY);
+        SAME_NAME(RESIZED);
+    case MPI_COMBINER_NAMED:
+    case MPI_COMBINER_F90_REAL:
+    case MPI_COMBINER_F90_COMPLEX:
+    case MPI_COMBINER_F90_INTEGER:
+        return CONSTRUCTOR_NAMED;
+    default:
+        return CONSTRUCTOR_UNKNOWN;
+    }
+}
+
+static void fill_header(int64_t *header, MPI_Datatype type, enum constructor constructor)
+{
+    MPI_Count lower = 0, extent = 0, true_lower = 0, true_extent = 0;
+
+    PMPI_Type_get_extent_x(type, &lower, &extent);
+    header[DATATYPE_CONSTRUCTOR] = constructor;
+    header[DATATYPE_SIZE] = bytes_of(1, type);
+    if (header[DATATYPE_SIZE] > 0)
+        PMPI_Type_get_true_extent_x(type, &true_lower, &true_extent);
+    header[DATATYPE_LOWER_BOUND] = lower;
+    header[DATATYPE_EXTENT] = extent;
+    header[DATATYPE_TRUE_LOWER_BOUND] = true_lower;
+    header[DATATYPE_TRUE_EXTENT] = true_extent;
+    header[DATATYPE_CUT] = header[DATATYPE_CHILDREN] = 0;
+}
+
+/* MPI sorts arguments by their C type. This restores the order of the constructor's parameters. */
+static void merge_arguments(int64_t *arguments, enum constructor constructor,
+                            const struct envelope *has, const struct contents *contents)
+{
+    MPI_Count leading = constructor == CONSTRUCTOR_SUBARRAY ? 1
+                        : constructor == CONSTRUCTOR_DARRAY ? 3
+                                                            : 0;
+
+    for (MPI_Count i = 0; i < leading; i++)
+        *arguments++ = contents->integers[i];
+    for (MPI_Count i = 0; i < has->counts; i++)
+        *arguments++ = contents->counts[i];
+    for (MPI_Count i = leading; i < has->integers; i++)
+        *arguments++ = contents->integers[i];
+    for (MPI_Count i = 0; i < has->addresses; i++)
+        *arguments++ = contents->addresses[i];
+}
+
+static void replace_constants(int64_t *arguments, int64_t count, enum constructor constructor)
+{
+    if (constructor != CONSTRUCTOR_SUBARRAY && constructor != CONSTRUCTOR_DARRAY)
+        return;
+    arguments[count - 1] = arguments[count - 1] == MPI_ORDER_C ? ARRAY_ORDER_C : ARRAY_ORDER_FORTRAN;
+    if (constructor != CONSTRUCTOR_DARRAY)
+        return;
+
+    int64_t dimensions = arguments[2];
+    int64_t *distributions = arguments + 3 + dimensions, *blocks = distributions + dimensions;
+    for (int64_t i = 0; i < dimensions; i++) {
+        distributions[i] = distributions[i] == MPI_DISTRIBUTE_BLOCK    ? DISTRIBUTION_BLOCK
+                           : distributions[i] == MPI_DISTRIBUTE_CYCLIC ? DISTRIBUTION_CYCLIC
+                                                                       : DISTRIBUTION_NONE;
+        if (blocks[i] == MPI_DISTRIBUTE_DFLT_DARG)
+            blocks[i] = DISTRIBUTION_DEFAULT_BLOCK;
+    }
+}
+
+static int64_t define(MPI_Datatype type, int depth, int64_t *budget);
+
+/* The library hands out references to derived types, which are the caller's to free. */
+static void define_children(int64_t *ids, MPI_Datatype *types, MPI_Count count, int depth,
+                            int64_t *budget)
+{
+    for (MPI_Count i = 0; i < count; i++)
+        ids[i] = i > 0 && types[i] == types[i - 1] ? ids[i - 1] : define(types[i], depth, budget);
+    sonde_rec_suspend();
+    for (MPI_Count i = 0; i < count; i++)
+        if (constructor_of(ask_envelope(types[i]).combiner) != CONSTRUCTOR_NAMED)
+            PMPI_Type_free(&types[i]);
+    sonde_rec_resume();
+}
+
+/* 0 if it fails. */
+static int64_t define_derived(MPI_Datatype type, const struct envelope *has, int depth,
+                              int64_t *budget)
+{
+    enum constructor constructor = constructor_of(has->combiner);
+    int64_t argument_count = has->integers + has->addresses + has->counts;
+    int64_t count = DATATYPE_HEADER + argument_count + has->types, id = 0;
+
+    if (constructor == CONSTRUCTOR_UNKNOWN || depth >= DATATYPE_DEPTH_MAX || count > *budget)
+        return 0;
+    *budget -= count;
+
+    /* The numbers, and then the library's arrays, none of whose items is larger than a number. */
+    int64_t *numbers = malloc(2 * count * sizeof *numbers);
+    if (!numbers)
+        return 0;
+    int64_t *arguments = numbers + DATATYPE_HEADER, *raw = numbers + count;
+    struct contents contents = {(int *)raw, (MPI_Aint *)(raw + has->integers),
+                                (MPI_Count *)(raw + has->integers + has->addresses),
+                                (MPI_Datatype *)(raw + argument_count)};
+
+    if (ask_contents(type, has, &contents) == MPI_SUCCESS) {
+        fill_header(numbers, type, constructor);
+        numbers[DATATYPE_CHILDREN] = has->types;
+        merge_arguments(arguments, constructor, has, &contents);
+        replace_constants(arguments, argument_count, constructor);
+        define_children(arguments + argument_count, contents.types, has->types, depth + 1, budget);
+        id = sonde_rec_define(DEF_DATATYPE, numbers, count, NULL, 0);
+    }
+    free(numbers);
+    return id;
+}
+
+/* `budget` is how many more numbers the tree may have. */
+static int64_t define(MPI_Datatype type, int depth, int64_t *budget)
+{
+    struct envelope has = ask_envelope(type);
+    enum constructor constructor = constructor_of(has.combiner);
+    int64_t header[DATATYPE_HEADER];
+    char name[MPI_MAX_OBJECT_NAME] = "";
+    int length = 0;
+
+    if (constructor == CONSTRUCTOR_NAMED) {
+        PMPI_Type_get_name(type, name, &length);
+    } else {
+        int64_t id = define_derived(type, &has, depth, budget);
+
+        if (id)
+            return id;
+    }
+    fill_header(header, type, constructor);
+    header[DATATYPE_CUT] = constructor != CONSTRUCTOR_NAMED;
+    return sonde_rec_define(DEF_DATATYPE, header, DATATYPE_HEADER, name, length);
+}
+
+struct datatype datatype_describe(MPI_Datatype type)
+{
+    const struct known_type *known = handles_find(&known_types, HANDLE_KEY(type));
+    int64_t budget = DATATYPE_NUMBERS_MAX;
+
+    if (known)
+        return known->datatype;
+    if (!datatype_usable(type))
+        return (struct datatype){0, 0};
+
+    struct known_type fresh = {.datatype = {define(type, 0, &budget), bytes_of(1, type)}};
+    /* Two threads may get here at once, so datatype_forget removes every copy. */
+    handles_add(&known_types, HANDLE_KEY(type), &fresh, sizeof fresh);
+    return fresh.datatype;
+}
+
+void datatype_forget(const MPI_Datatype *type)
+{
+    struct known_type *known;
+
+    while (type && (known = handles_find(&known_types, HANDLE_KEY(*type))))
+        handles_remove(&known_types, &known->item);
+}
+
+struct view view_describe(MPI_Offset displacement, MPI_Datatype etype, MPI_Datatype filetype,
+                          const char *representation)
+{
+    struct datatype element = datatype_describe(etype), tile = datatype_describe(filetype);
+    const int64_t numbers[VIEW_NUMBERS] = {
+        [VIEW_DISPLACEMENT] = displacement < 0 ? -1 : displacement,
+        [VIEW_ETYPE] = element.id,
+        [VIEW_FILETYPE] = tile.id,
+    };
+
+    return (struct view){
+        sonde_rec_define(DEF_VIEW, numbers, VIEW_NUMBERS, representation,
+                         representation ? strlen(representation) : 0),
+        tile.size > 0 ? element.size : 0,
+    };
+}

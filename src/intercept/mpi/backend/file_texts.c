@@ -1,0 +1,94 @@
+#include "intercept/mpi/backend/file_texts.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "intercept/mpi/backend/library.h"
+#include "record/record.h"
+
+static int prefix_length(const char *name)
+{
+    static const char *const prefixes[] = {
+        "ufs:",  "nfs:", "lustre:", "gpfs:",    "panfs:",  "pvfs2:",
+        "daos:", "xfs:", "ime:",    "quobyte:", "testfs:",
+    };
+
+    for (size_t i = 0; name && i < sizeof prefixes / sizeof *prefixes; i++)
+        if (strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return (int)strlen(prefixes[i]);
+    return 0;
+}
+
+int64_t file_path(const char *name)
+{
+    return name ? sonde_rec_path(AT_FDCWD, name + prefix_length(name)) : 0;
+}
+
+int64_t file_mode(const char *name, int mode)
+{
+#define NAMED(bit) \
+    {              \
+        bit, #bit  \
+    }
+    static const struct {
+        int bit;
+        const char *name;
+    } bits[] = {
+        NAMED(MPI_MODE_RDONLY),      NAMED(MPI_MODE_WRONLY),     NAMED(MPI_MODE_RDWR),
+        NAMED(MPI_MODE_CREATE),      NAMED(MPI_MODE_EXCL),       NAMED(MPI_MODE_APPEND),
+        NAMED(MPI_MODE_UNIQUE_OPEN), NAMED(MPI_MODE_SEQUENTIAL), NAMED(MPI_MODE_DELETE_ON_CLOSE),
+    };
+    char text[256] = "", *end = text;
+    int prefix = prefix_length(name);
+
+    for (size_t i = 0; i < sizeof bits / sizeof *bits; i++)
+        if (mode & bits[i].bit)
+            end = stpcpy(stpcpy(end, end == text ? "" : "|"), bits[i].name);
+    if (prefix)
+        snprintf(end, text + sizeof text - end, " %.*s", prefix, name);
+    return sonde_rec_text(text);
+}
+
+int64_t hints_given(MPI_Info info)
+{
+    enum { LINE_SIZE = MPI_MAX_INFO_KEY + MPI_MAX_INFO_VAL + 3 };
+    int count = 0;
+
+    if (!info || info == MPI_INFO_NULL || library_finished ||
+        PMPI_Info_get_nkeys(info, &count) != MPI_SUCCESS || count <= 0)
+        return 0;
+    char *text = calloc(count, LINE_SIZE), *end = text;
+    if (!text)
+        return 0;
+    for (int i = 0; i < count; i++) {
+        char key[MPI_MAX_INFO_KEY + 1] = "", value[MPI_MAX_INFO_VAL + 1] = "";
+        int found;
+
+        PMPI_Info_get_nthkey(info, i, key);
+        PMPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
+        end += snprintf(end, LINE_SIZE, "%s%s=%s", i ? "\n" : "", key, value);
+    }
+    int64_t id = sonde_rec_text(text);
+    free(text);
+    return id;
+}
+
+int64_t hints_in_effect(MPI_File file)
+{
+    MPI_Info info = MPI_INFO_NULL;
+
+    sonde_rec_suspend();
+    int code = PMPI_File_get_info(file, &info);
+    sonde_rec_resume();
+    if (code != MPI_SUCCESS || info == MPI_INFO_NULL)
+        return 0;
+
+    int64_t id = hints_given(info);
+    sonde_rec_suspend();
+    PMPI_Info_free(&info);
+    sonde_rec_resume();
+    return id;
+}

@@ -1,0 +1,68 @@
+/* library.h - small questions to the MPI library.
+ *
+ * Sonde's queries must not fail where the program's call would not, since an error ends the job. */
+#pragma once
+#include <mpi.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Set once MPI has been shut down, when a query would be fatal. */
+extern bool library_finished;
+
+/* Whether code at this address is the MPI library's own, or the engine's. */
+bool library_owns(const void *address);
+
+int error_class(int code);
+/* For FIELD_ERROR. */
+int64_t error_text(int code);
+
+static inline int64_t error_of(int code)
+{
+    return code == MPI_SUCCESS ? 0 : error_text(code);
+}
+
+static inline bool datatype_usable(MPI_Datatype type)
+{
+    return type && type != MPI_DATATYPE_NULL && !library_finished;
+}
+
+/* The type is not looked at when the count is 0. */
+static inline int64_t bytes_of(int64_t count, MPI_Datatype type)
+{
+    MPI_Count size = 0;
+
+    if (count <= 0 || !datatype_usable(type))
+        return 0;
+    PMPI_Type_size_x(type, &size);
+    return (int64_t)((uint64_t)count * (uint64_t)size);
+}
+
+/* A status's layout is part of the two native ABIs, and reading it is cheaper than asking. */
+static inline int64_t status_bytes(const MPI_Status *status)
+{
+#if defined(OPEN_MPI)
+    return (int64_t)status->_ucount;
+#elif defined(MPICH_VERSION)
+    return (int64_t)((uint32_t)status->count_hi_and_cancelled >> 1) << 32 |
+           (uint32_t)status->count_lo;
+#else
+    MPI_Count bytes = 0;
+
+    PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
+    return bytes;
+#endif
+}
+
+static inline bool status_cancelled(const MPI_Status *status)
+{
+#if defined(OPEN_MPI)
+    return status->_cancelled;
+#elif defined(MPICH_VERSION)
+    return status->count_hi_and_cancelled & 1;
+#else
+    int cancelled = 0;
+
+    PMPI_Test_cancelled(status, &cancelled);
+    return cancelled;
+#endif
+}

@@ -1,0 +1,11 @@
+#include "intercept/mpi/front/jump.inc"
+
+    .data
+    .balign 8
+    hidden_label mpi_slots
+{{foreachname f {{recorded}}}}
+    entry_point {{f}}
+    entry_point P{{f}}
+{{endforeachname}}
+    .data
+    hidden_label mpi_slots_end
