@@ -3,11 +3,8 @@
  * An access is a call or note with VIEW, OFFSET, and BYTES or else ASKED. */
 #pragma once
 #include "read/call.h"
-
-/* `count` pieces of `length` bytes, `stride` apart. A single piece has stride == length. */
-struct byte_run {
-    int64_t offset, length, count, stride;
-};
+#include "read/datatype.h"
+#include "read/flatten.h"
 
 struct access_bounds {
     int64_t start, end; /* the first byte, and one past the last; equal if it moves nothing */
@@ -31,9 +28,3 @@ typedef bool byte_run_visitor(const struct byte_run *run, void *data);
  * having visited nothing, where extents_bounds fails or is not exact. */
 bool extents_visit(struct extents *extents, const struct call *call, byte_run_visitor *visit,
                    void *data);
-
-/* A line such as "vector(4, 2, 8, MPI_INT)" for a DEF_DATATYPE, or "disp=0 etype=MPI_INT
- * filetype=... datarep=native" for a DEF_VIEW, with long lists shortened. NULL if `id` is no such
- * definition. Free it with g_free. */
-char *datatype_text(const struct process *process, int64_t id);
-char *view_text(const struct process *process, int64_t id);

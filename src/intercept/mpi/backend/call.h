@@ -45,12 +45,12 @@ struct mpi_call {
 };
 
 /* The last argument is the function's MPI_Request * for a new request, or empty. */
-#define CALL(function_name, own_traits, ...)                                                     \
-    static struct function function;                                                             \
-    struct mpi_call call;                                                                        \
-    call.entry = (struct entry)                                                                  \
-    {                                                                                            \
-        &function, #function_name, own_traits, .caller = REC_CALLER, __VA_ARGS__                 \
+#define CALL(function_name, own_traits, ...)                                         \
+    static struct function own_function;                                             \
+    struct mpi_call call;                                                            \
+    call.entry = (struct entry)                                                      \
+    {                                                                                \
+        &own_function, #function_name, own_traits, .caller = REC_CALLER, __VA_ARGS__ \
     }
 
 /* Gets a status from the library even if the program ignores it. */

@@ -128,7 +128,8 @@ static void replace_constants(int64_t *arguments, int64_t count, enum constructo
 {
     if (constructor != CONSTRUCTOR_SUBARRAY && constructor != CONSTRUCTOR_DARRAY)
         return;
-    arguments[count - 1] = arguments[count - 1] == MPI_ORDER_C ? ARRAY_ORDER_C : ARRAY_ORDER_FORTRAN;
+    arguments[count - 1] =
+        arguments[count - 1] == MPI_ORDER_C ? ARRAY_ORDER_C : ARRAY_ORDER_FORTRAN;
     if (constructor != CONSTRUCTOR_DARRAY)
         return;
 

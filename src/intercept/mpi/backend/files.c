@@ -101,11 +101,11 @@ void delete_begin(struct mpi_call *call, const char *name, MPI_Info info)
     call_enter(call, &shape, REC_VALUES(file_path(name), hints_given(info)));
 }
 
-#define ACCESS_SHAPE(op)                                                                           \
-    {                                                                                              \
-        op, .enter = {FIELD_PATH,  FIELD_COMM,     FIELD_VIEW, FIELD_OFFSET,                       \
-                      FIELD_COUNT, FIELD_DATATYPE, FIELD_ASKED},                                   \
-            .leave = {FIELD_ERROR, FIELD_BYTES}, .early = 1                                        \
+#define ACCESS_SHAPE(op)                                                     \
+    {                                                                        \
+        op, .enter = {FIELD_PATH,  FIELD_COMM,     FIELD_VIEW, FIELD_OFFSET, \
+                      FIELD_COUNT, FIELD_DATATYPE, FIELD_ASKED},             \
+            .leave = {FIELD_ERROR, FIELD_BYTES}, .early = 1                  \
     }
 
 void access_begin(struct mpi_call *call, enum op op, MPI_File handle, const MPI_Offset *offset,

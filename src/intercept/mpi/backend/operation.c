@@ -4,32 +4,36 @@
 #include "intercept/mpi/backend/library.h"
 
 /* A note is in the layer of the call that made its request: one kind for each. */
-#define NOTE_KIND(name, layer, op, ...)                                                            \
-    {                                                                                              \
-        name, layer, op, TRAIT_NOTE | TRAIT_INSTANT,                                               \
-            .enter = {FIELD_REQUEST, FIELD_ORIGIN, FIELD_ORIGIN_SITE, FIELD_COMM, __VA_ARGS__}     \
+#define NOTE_KIND(name, layer, op, ...)                         \
+    {                                                           \
+        name, layer, op, TRAIT_NOTE | TRAIT_INSTANT, .enter = { \
+            FIELD_REQUEST,                                      \
+            FIELD_ORIGIN,                                       \
+            FIELD_ORIGIN_SITE,                                  \
+            FIELD_COMM,                                         \
+            __VA_ARGS__                                         \
+        }                                                       \
     }
-#define NOTE_KINDS(name, layer, op, ...)                                                           \
-    {                                                                                              \
-        NOTE_KIND(name, layer, op, __VA_ARGS__), NOTE_KIND(name, LAYER_INTERNAL, op, __VA_ARGS__)  \
+#define NOTE_KINDS(name, layer, op, ...)                                                          \
+    {                                                                                             \
+        NOTE_KIND(name, layer, op, __VA_ARGS__), NOTE_KIND(name, LAYER_INTERNAL, op, __VA_ARGS__) \
     }
 
 static struct rec_kind message_started[] =
     NOTE_KINDS("start", LAYER_MPI, NOTE_START, FIELD_PEER, FIELD_TAG, FIELD_ASKED);
 static struct rec_kind collective_started[] =
     NOTE_KINDS("start", LAYER_MPI, NOTE_START, FIELD_ASKED);
-static struct rec_kind message_done[] =
-    NOTE_KINDS("done", LAYER_MPI, NOTE_DONE, FIELD_PEER, FIELD_TAG, FIELD_BYTES, FIELD_CANCELLED,
-               FIELD_ERROR);
+static struct rec_kind message_done[] = NOTE_KINDS(
+    "done", LAYER_MPI, NOTE_DONE, FIELD_PEER, FIELD_TAG, FIELD_BYTES, FIELD_CANCELLED, FIELD_ERROR);
 static struct rec_kind collective_done[] =
     NOTE_KINDS("done", LAYER_MPI, NOTE_DONE, FIELD_BYTES, FIELD_RECEIVED, FIELD_ERROR);
 static struct rec_kind access_done[] =
     NOTE_KINDS("done", LAYER_MPI_IO, NOTE_DONE, FIELD_PATH, FIELD_VIEW, FIELD_OFFSET, FIELD_BYTES,
                FIELD_ERROR);
 
-#define NOTE(record, kinds, operation, ...)                                                        \
-    sonde_rec_note(record, &kinds[operation->origin->layer == LAYER_INTERNAL],                     \
-                   REC_VALUES(operation->id, sonde_rec_kind(operation->origin), operation->site,   \
+#define NOTE(record, kinds, operation, ...)                                                      \
+    sonde_rec_note(record, &kinds[operation->origin->layer == LAYER_INTERNAL],                   \
+                   REC_VALUES(operation->id, sonde_rec_kind(operation->origin), operation->site, \
                               operation->comm, __VA_ARGS__))
 
 /* Whether the status describes data that has arrived. */

@@ -17,10 +17,6 @@
     {{if matches MPI_T_*}}tool_call_end{{else}}call_end{{endif}}(&call, returnVal);
 {{endfn}}
 
-{{foreachfn f {{recorded}}}}
-static {{ret_type}} wrap_{{f}}({{if nargs}}{{formals}}{{else}}void{{endif}}{{if variadic}}, ...{{endif}});
-{{endforeachfn}}
-
 const struct wrapped wrapped_functions[] = {
 {{foreachfn f {{recorded}}}}
     {"{{f}}", (void *)wrap_{{f}}, &real_{{f}}},
