@@ -16,7 +16,7 @@
 
 struct known_type {
     struct handle_item item;
-    struct datatype datatype;
+    struct defined_type datatype;
 };
 
 static struct handle_table known_types;
@@ -214,7 +214,7 @@ static int64_t define(MPI_Datatype type, int depth, int64_t *budget)
     return sonde_rec_define(DEF_DATATYPE, header, DATATYPE_HEADER, name, length);
 }
 
-struct datatype datatype_describe(MPI_Datatype type)
+struct defined_type datatype_describe(MPI_Datatype type)
 {
     const struct known_type *known = handles_find(&known_types, HANDLE_KEY(type));
     int64_t budget = DATATYPE_NUMBERS_MAX;
@@ -222,7 +222,7 @@ struct datatype datatype_describe(MPI_Datatype type)
     if (known)
         return known->datatype;
     if (!datatype_usable(type))
-        return (struct datatype){0, 0};
+        return (struct defined_type){0, 0};
 
     struct known_type fresh = {.datatype = {define(type, 0, &budget), bytes_of(1, type)}};
     /* Two threads may get here at once, so datatype_forget removes every copy. */
@@ -241,7 +241,7 @@ void datatype_forget(const MPI_Datatype *type)
 struct view view_describe(MPI_Offset displacement, MPI_Datatype etype, MPI_Datatype filetype,
                           const char *representation)
 {
-    struct datatype element = datatype_describe(etype), tile = datatype_describe(filetype);
+    struct defined_type element = datatype_describe(etype), tile = datatype_describe(filetype);
     const int64_t numbers[VIEW_NUMBERS] = {
         [VIEW_DISPLACEMENT] = displacement < 0 ? -1 : displacement,
         [VIEW_ETYPE] = element.id,

@@ -3,7 +3,7 @@
 #include <mpi.h>
 #include <stdint.h>
 
-struct datatype {
+struct defined_type {
     int64_t id; /* 0 for a null handle */
     int64_t size;
 };
@@ -14,7 +14,7 @@ struct view {
 };
 
 /* Works a type out once, and then finds it by its handle until that is freed. */
-struct datatype datatype_describe(MPI_Datatype type);
+struct defined_type datatype_describe(MPI_Datatype type);
 void datatype_forget(const MPI_Datatype *type);
 
 struct view view_describe(MPI_Offset displacement, MPI_Datatype etype, MPI_Datatype filetype,

@@ -113,7 +113,8 @@ void access_begin(struct mpi_call *call, enum op op, MPI_File handle, const MPI_
 {
     static const struct shape reads = ACCESS_SHAPE(OP_READ), writes = ACCESS_SHAPE(OP_WRITE);
     struct file *file = use_file(call, handle);
-    struct datatype datatype = count > 0 ? datatype_describe(type) : (struct datatype){0, 0};
+    struct defined_type datatype =
+        count > 0 ? datatype_describe(type) : (struct defined_type){0, 0};
     struct operation *access = &call->operation;
     bool deferred = call->entry.request || call->entry.traits & TRAIT_NONBLOCKING;
 
