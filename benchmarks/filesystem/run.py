@@ -51,8 +51,8 @@ class Tools:
     def fio_rate(self, op: str, size: int, requests: int, repetitions: int) -> float:
         """A write is followed by a sync after every `requests`, as in Sonde."""
         data = self.folder / "fio.data"
-        # Each pass over its file costs fio a reopening, which would outweigh a single request.
-        file_size = size * (requests if requests > 1 else repetitions)
+        # Each pass over its file costs fio a reopening, which would outweigh one small request.
+        file_size = max(size * requests, MIB)
         job = ["fio", "--name=job", f"--filename={data}", "--ioengine=psync", "--direct=1",
                f"--bs={size}", f"--size={file_size}", "--output-format=json"]
         output_of(*job, "--rw=write", "--end_fsync=1")

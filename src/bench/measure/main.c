@@ -140,7 +140,7 @@ static void take_part(struct run *run, struct launcher launcher)
 
     if (launcher.size && launcher.size != run->world.size) {
         team_fail("the launcher started %d processes, but MPI's world has %d: the launcher belongs "
-                  "to another MPI library; see --mpi",
+                  "to another MPI library or version; see --mpi and LD_LIBRARY_PATH",
                   launcher.size, run->world.size);
     } else {
         MPI_Bcast(&run->settings, sizeof run->settings, MPI_BYTE, 0, run->world.comm);
