@@ -28,6 +28,7 @@ static struct rec_kind note_written = {"buffered", LAYER_STDIO, NOTE_WRITTEN,
                                        TRAIT_NOTE | TRAIT_INSTANT,
                                        .enter = {FIELD_PATH, FIELD_OFFSET, FIELD_BYTES}};
 static struct real real_ftello = {.name = "ftello"};
+static struct real real_fflush = {.name = "fflush_unlocked"};
 static uint32_t forks;
 
 /* Bytes that moved with no wrapped call. */
@@ -162,7 +163,9 @@ static struct unseen reconcile(struct stream_call *call)
     if (!owns_position(call) || call->start < 0)
         return unseen;
     call->mark->position = ask_position(call, unseen.written);
-    if (call->mark->position > call->start)
+    /* A write that fails drops the buffer, whose bytes have been counted. */
+    if (call->mark->position > call->start ||
+        (call->mark->position >= 0 && unseen.written && ferror_unlocked(call->stream)))
         unseen.bytes = call->mark->position - call->start;
     call->start = call->mark->position;
     return unseen;
@@ -347,6 +350,8 @@ void stream_control_begin(struct stream_call *call, FILE *stream, unsigned optio
 
 void stream_control_end(struct stream_call *call, bool failed)
 {
+    if (call->file && failed)
+        note(&call->base, call->file, reconcile(call));
     if (call->file)
         finish(call, 0);
     else if (call->base.record.stream)
@@ -376,15 +381,39 @@ void stream_seek_end(struct stream_call *call, bool failed)
     call_leave(&call->base, REC_VALUES(failed ? -1 : position, call_errno(failed)));
 }
 
-void stream_release(const struct call *call, FILE *stream)
+/* Once the stream is closed, it is too late to ask how much of its buffer reached the file. */
+static int flush_last(const struct call *noting, struct stream_call *call)
+{
+    int (*flush)(FILE *) = real_function(&real_fflush);
+
+    if (!buffer_pending(call->stream) || !owns_position(call) || flush(call->stream) == 0)
+        return 0;
+    note(noting, call->file, reconcile(call));
+    return errno;
+}
+
+int stream_release(const struct call *call, FILE *stream)
 {
     struct stream_call last;
+    int error = 0;
 
     if (acquire(&last, stream, 0)) {
         settle(call, &last);
+        error = flush_last(call, &last);
         finish(&last, 0);
     }
     descriptor_forget(stream_descriptor(stream));
+    return error;
+}
+
+int stream_close_end(const struct call *call, int flush_error, int result)
+{
+    if (flush_error && result == 0) {
+        errno = flush_error;
+        result = EOF;
+    }
+    call_end(call, result != 0);
+    return result;
 }
 
 /* Runs just before libc flushes the streams that are still open. */
@@ -404,6 +433,9 @@ static void count_fork(void)
 
 __attribute__((constructor)) static void start(void)
 {
+    static struct real *const reals[] = {&real_ftello, &real_fflush};
+
+    real_bind_early(reals, sizeof reals / sizeof *reals);
     rec_at_exit(settle_at_exit);
     pthread_atfork(NULL, NULL, count_fork);
 }

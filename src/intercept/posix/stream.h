@@ -49,5 +49,8 @@ void stream_unget_end(struct stream_call *call, bool failed);
 void stream_seek_begin(struct stream_call *call, FILE *stream, int64_t offset, int whence);
 void stream_seek_end(struct stream_call *call, bool failed);
 
-/* Notes the stream's last bytes in `call`, and forgets its descriptor. */
-void stream_release(const struct call *call, FILE *stream);
+/* Before closing: notes the stream's last bytes in `call`, and forgets its descriptor. It may flush
+ * the stream, and returns the error number of that, or 0. */
+int stream_release(const struct call *call, FILE *stream);
+/* Returns what fclose would have, had it done that flush itself. */
+int stream_close_end(const struct call *call, int flush_error, int result);
