@@ -2,7 +2,7 @@
 # subcommand to libexec/sonde/sonde-commands.
 file(GLOB run_sources CONFIGURE_DEPENDS run/*.c)
 add_executable(sonde sonde.c ${run_sources})
-target_link_libraries(sonde PRIVATE sonde_plain)
+target_link_libraries(sonde PRIVATE sonde_plain sonde_format)
 sonde_place(sonde bin)
 
 # A subcommand is NAME.c or the folder NAME/ in commands/, and defines `command_NAME`.

@@ -12,6 +12,8 @@ struct input {
 /* An argp child that fills the struct input given as its child input. */
 extern const struct argp input_argp;
 
+/* The trace's path, to be freed. If there is none, it says so and returns NULL. */
+char *input_path(const struct input *input);
 /* Opens the run with its hosts' clocks aligned, and says on standard error which one it took if
  * there was a choice. On failure it says why and returns NULL. */
 struct run *input_open(const struct input *input);

@@ -1,5 +1,7 @@
 #include "format/schema.h"
 
+#include <string.h>
+
 #define AS_LAYER_NAME(symbol, name) name,
 #define AS_FIELD_NAME(symbol, name, type) name,
 #define AS_FIELD_TYPE(symbol, name, type) TYPE_##type,
@@ -7,3 +9,11 @@
 const char *const layer_names[LAYER_COUNT] = {LAYERS(AS_LAYER_NAME)};
 const char *const field_names[FIELD_LIMIT] = {"", FIELDS(AS_FIELD_NAME)};
 const uint8_t field_types[FIELD_LIMIT] = {TYPE_NUMBER, FIELDS(AS_FIELD_TYPE)};
+
+unsigned layer_bit_named(const char *name, size_t length)
+{
+    for (unsigned layer = 0; layer < LAYER_COUNT; layer++)
+        if (strlen(layer_names[layer]) == length && !memcmp(layer_names[layer], name, length))
+            return LAYER_BIT(layer);
+    return 0;
+}

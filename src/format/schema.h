@@ -3,6 +3,7 @@
  * Layers, operations, traits and definition tags go to disk as numbers: add at the end of a list
  * and never reuse one. Fields go to disk by name. */
 #pragma once
+#include <stddef.h>
 #include <stdint.h>
 
 #define LAYERS(X)           \
@@ -76,6 +77,8 @@ enum op {
     NOTE_WRITTEN,
     NOTE_ENGINE, /* PATH, CAUSE: why the engine leaves the file to the library; 0 if it serves it */
     NOTE_DETAIL, /* further arguments, for people to read */
+
+    OP_LIMIT
 };
 
 enum trait {
@@ -188,3 +191,6 @@ enum process_flag {
 extern const char *const layer_names[LAYER_COUNT];
 extern const char *const field_names[FIELD_LIMIT];
 extern const uint8_t field_types[FIELD_LIMIT];
+
+/* The LAYER_BIT of the layer whose name is the `length` bytes at `name`, or 0. */
+unsigned layer_bit_named(const char *name, size_t length);

@@ -28,7 +28,8 @@ struct rec_layout {
     uint8_t enter_count, leave_count;
     uint16_t positions; /* a bit for each enter field of TYPE_POSITION */
     uint8_t leave_base[LEAVE_FIELDS_MAX];
-    uint8_t index[FIELD_LIMIT]; /* of each field among enter and then leave values, plus one */
+    uint8_t index[FIELD_LIMIT];     /* of each field among enter and then leave values, plus one */
+    const struct rec_kind *earlier; /* the kind that was first used before this one */
 };
 
 /* A function that is recorded. Give it static storage, and name `enter` and `leave` in the
@@ -50,7 +51,8 @@ struct rec_call {
 };
 
 /* Where the exported function's return address lies on the stack. Take it in that function and
- * pass it down: it gives the call's site, and shows when a longjmp has left the call. */
+ * pass it down: it gives the call's site, and shows when a longjmp has left the call. A call that
+ * is still open under the same caller is taken to have been left. */
 typedef const void *const *rec_caller;
 #define REC_CALLER ((rec_caller)__builtin_frame_address(0) + 1)
 

@@ -1,0 +1,88 @@
+#include "cli/input.h"
+
+#include <sys/stat.h>
+
+#include "cli/command.h"
+
+enum { OPTION_RUN = 0x7000 };
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct input *input = state->input;
+    gint64 number;
+
+    switch (key) {
+    case OPTION_RUN:
+        if (!g_ascii_string_to_signed(argument, 10, 1, INT_MAX, &number, NULL))
+            argp_error(state, "--run takes the number of a run, from 1");
+        input->number = (int)number;
+        return 0;
+    case ARGP_KEY_ARG:
+        if (input->path)
+            return ARGP_ERR_UNKNOWN;
+        input->path = argument;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option options[] = {
+    {"run", OPTION_RUN, "N", 0, "Read the trace's Nth run instead of its latest", 0}, {0}};
+
+const struct argp input_argp = {.options = options, .parser = parse_option};
+
+/* NULL if the current folder has none. */
+static char *latest_trace_here(void)
+{
+    g_autoptr(GDir) folder = g_dir_open(".", 0, NULL);
+    char *latest = NULL;
+    int64_t latest_time = 0;
+
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        struct stat status;
+
+        if (!g_str_has_suffix(name, ".sonde") || stat(name, &status) != 0)
+            continue;
+        int64_t time = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+        if (!latest || time > latest_time) {
+            g_free(latest);
+            latest = g_strdup(name);
+            latest_time = time;
+        }
+    }
+    return latest;
+}
+
+char *input_path(const struct input *input)
+{
+    const char *given = input->path ? input->path : g_getenv("SONDE_OUTPUT");
+    char *path = given && (*given || input->path) ? g_strdup(given) : latest_trace_here();
+
+    if (!path)
+        command_warn("no trace was named, and this folder has no *.sonde; sonde run makes one");
+    return path;
+}
+
+struct run *input_open(const struct input *input)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *path = input_path(input);
+    struct run *run = path ? run_open(path, input->number, &error) : NULL;
+
+    if (error)
+        command_failed(error);
+    if (run && run->run_count > 1 && !input->number)
+        command_warn("%s holds %d runs; this is the latest, and --run N picks another (1 to %d)",
+                     path, run->run_count, run->run_count);
+    return run;
+}
+
+void input_close(struct run *run)
+{
+    g_auto(GStrv) problems = run_problems(run);
+
+    for (char **problem = problems; *problem; problem++)
+        command_warn("%s", *problem);
+    run_close(run);
+}

@@ -1,0 +1,163 @@
+#include "cli/run/run.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static char *format_list(const char *format, va_list arguments)
+{
+    char *text;
+
+    if (vasprintf(&text, format, arguments) < 0) {
+        perror("sonde");
+        exit(EXIT_FAILURE);
+    }
+    return text;
+}
+
+char *run_format(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    char *text = format_list(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+static void warn_list(const char *format, va_list arguments)
+{
+    char *message = format_list(format, arguments);
+
+    for (char *at = message; *at; at++)
+        if ((unsigned char)*at < ' ')
+            *at = '?';
+    fprintf(stderr, "sonde: %s\n", message);
+    free(message);
+}
+
+void run_warn(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    warn_list(format, arguments);
+    va_end(arguments);
+}
+
+void run_warn_once(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (launcher_rank() <= 0)
+        warn_list(format, arguments);
+    va_end(arguments);
+}
+
+const char *run_variable(const char *name)
+{
+    const char *value = getenv(name);
+
+    return value && *value ? value : NULL;
+}
+
+void run_set(const char *name, char *value)
+{
+    setenv(name, value, true);
+    free(value);
+}
+
+static char *unique_text(void)
+{
+    uint64_t random = 0;
+
+    if (getrandom(&random, sizeof random, GRND_NONBLOCK) < 0)
+        random = (uint64_t)time(NULL) << 24 ^ (uint64_t)getpid();
+    return run_format("%016" PRIx64, random);
+}
+
+static void make_folders(char *path)
+{
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0777);
+        *slash = '/';
+    }
+}
+
+/* Returns the folder's absolute path, or NULL with a warning. */
+static char *prepare_folder(const char *program)
+{
+    const char *chosen = run_variable("SONDE_OUTPUT");
+    char *given = chosen ? run_format("%s/", chosen) : run_format("%s.sonde/", basename(program));
+
+    make_folders(given);
+    int cause = errno;
+    char *absolute = realpath(given, NULL);
+    if (!absolute || access(absolute, W_OK | X_OK) != 0) {
+        given[strlen(given) - 1] = '\0';
+        run_warn_once("cannot write the trace in %s: %s; the program runs untraced", given,
+                      strerror(errno == ENOENT ? cause : errno));
+        free(absolute);
+        absolute = NULL;
+    }
+    free(given);
+    return absolute;
+}
+
+static void prepare_tracing(const char *program)
+{
+    /* Under an outer `sonde run` this process is traced already, as part of that one's run. */
+    const char *outer = run_variable("SONDE_FAMILY") ? run_variable("SONDE_TRACE") : NULL;
+    char *directory =
+        outer && !run_variable("SONDE_OUTPUT") ? strdup(outer) : prepare_folder(program);
+
+    if (directory && preload_recorder()) {
+        if (!run_variable("SONDE_RUN_ID")) {
+            char *key = launcher_key();
+
+            run_set("SONDE_RUN_ID", key ? key : unique_text());
+        }
+        if (!outer)
+            run_set("SONDE_FAMILY", unique_text());
+        setenv("SONDE_TRACE", directory, true);
+        if (!outer)
+            watcher_start(directory, getenv("SONDE_RUN_ID"));
+    }
+    free(directory);
+}
+
+static int cannot_run(const char *name)
+{
+    int cause = errno;
+
+    run_warn("cannot run %s: %s", name,
+             cause == ENOENT && !strchr(name, '/') ? "command not found" : strerror(cause));
+    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
+}
+
+int run_command(int argc, char **argv)
+{
+    char **command = options_take(argc, argv);
+    char *path = program_find(command[0]);
+
+    if (!path)
+        return cannot_run(command[0]);
+    if (program_is_static(path))
+        run_warn_once(
+            "%s is statically linked, so its calls cannot be traced; it runs all the same",
+            command[0]);
+    prepare_tracing(command[0]);
+    execvp(path, command);
+    int status = cannot_run(command[0]);
+    free(path);
+    return status;
+}

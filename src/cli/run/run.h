@@ -1,0 +1,37 @@
+/* run.h - `sonde run`: prepares the environment and becomes the program. Needs libc alone. */
+#pragma once
+#include <stdbool.h>
+
+enum { EXIT_USAGE = 2, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
+
+/* argv[0] is "run". Returns only on failure, with the exit status. */
+int run_command(int argc, char **argv);
+
+/* Prints "sonde: MESSAGE" on standard error, from one rank only where all would say the same. */
+void run_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void run_warn_once(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* asprintf that exits when memory runs out. */
+char *run_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* A variable's value, or NULL if it is unset or empty. */
+const char *run_variable(const char *name);
+/* Sets a variable, and frees `value`. */
+void run_set(const char *name, char *value);
+
+/* options.c: checks the options and their variables, and leaves them in the environment in the
+ * form that the recorder reads. Returns the program's arguments; exits on wrong usage. */
+char **options_take(int argc, char **argv);
+
+/* program.c: the file that `name` stands for, or NULL with errno set. */
+char *program_find(const char *name);
+bool program_is_static(const char *path);
+
+/* launcher.c: this process's rank as the launcher gives it, or -1. */
+long launcher_rank(void);
+/* What all ranks of this job agree on without a message, or NULL outside a job. */
+char *launcher_key(void);
+
+/* preload.c: false, with a warning, if the library cannot be preloaded. */
+bool preload_recorder(void);
+
+/* watcher.c: starts the process that notes for how long this one lives. */
+void watcher_start(const char *directory, const char *key);

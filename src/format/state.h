@@ -1,0 +1,51 @@
+/* state.h - the payloads that a process keeps up to date in place. */
+#pragma once
+#include "format/counters.h"
+#include "format/schema.h"
+
+/* BLOCK_STATUS */
+struct status {
+    uint32_t flags; /* enum process_flag */
+    int32_t exit_status;
+    uint64_t end_tick;
+    int64_t end_realtime;
+    uint64_t lost_records;
+    uint32_t streams;
+    uint32_t dropped_blocks; /* that could not be written; their records count as lost */
+    uint32_t rows_blocks, reserved;
+};
+
+/* BLOCK_PULSE, which is first in its file. The watcher of `sonde run` writes it from outside, since
+ * a process that hangs or is killed cannot say for how long it lived. */
+struct pulse {
+    int64_t monotonic, realtime; /* nanoseconds; 0 without a watcher */
+    int64_t next_within;         /* nanoseconds; 0 once the process is gone */
+};
+
+/* BLOCK_ROWS is an array of rows. The key's first eight members are ids. */
+struct row_key {
+    uint32_t kind, parent, outer, site, path, object, region, cause;
+    int32_t peer, source;
+};
+
+struct row {
+    struct row_key key;
+    struct counters counters;
+};
+
+enum { PERIODS = 64, SHOWN_CALLS_MAX = 32 };
+
+struct shown_call {
+    uint32_t kind, site;
+    uint64_t start;
+    int64_t values[ENTER_FIELDS_MAX];
+};
+
+/* BLOCK_THREAD. The bytes in use end after the last call in progress. */
+struct thread_state {
+    uint32_t thread;
+    uint32_t period_shift; /* a period is 2^shift ticks; it doubles when the run outgrows them */
+    uint64_t first_tick, last_tick;
+    int64_t period_bytes[PERIODS][2]; /* read, written */
+    struct shown_call calls[SHOWN_CALLS_MAX];
+};

@@ -1,0 +1,45 @@
+/* clock.h - turns a host's ticks into the run's time. All its processes share one mapping, which
+ * never decreases, so the order of events on a host is kept. */
+#pragma once
+#include <glib.h>
+#include <stdint.h>
+
+/* Times stay this far from overflow, whatever a trace says. */
+#define TIME_LIMIT ((int64_t)1 << 58)
+
+struct clock_segment {
+    uint64_t first_tick, last_tick;
+    uint64_t base_tick;
+    double base, nanoseconds_per_tick;
+};
+
+struct clock *clock_new(void);
+void clock_free(struct clock *clock);
+void clock_add_anchor(struct clock *clock, int64_t tick, int64_t monotonic, int64_t realtime);
+/* Call after the last anchor. Time 0 is then `realtime` on this host's real-time clock. */
+void clock_fit(struct clock *clock, int64_t realtime);
+/* Moves times from t to t + offset + drift * t. */
+void clock_correct(struct clock *clock, double offset, double drift);
+
+struct clock_segment clock_segment_at(const struct clock *clock, uint64_t tick);
+int64_t clock_time(const struct clock *clock, uint64_t tick);
+int64_t clock_time_of_monotonic(const struct clock *clock, int64_t monotonic);
+int64_t clock_duration(const struct clock *clock, int64_t ticks);
+
+static inline int64_t clamp_time(double time)
+{
+    return time > (double)TIME_LIMIT    ? TIME_LIMIT
+           : time > -(double)TIME_LIMIT ? (int64_t)time
+                                        : -TIME_LIMIT;
+}
+
+/* As clock_time, quicker where ticks come in order. `cache` starts with first_tick above last_tick.
+ */
+static inline int64_t clock_time_cached(const struct clock *clock, struct clock_segment *cache,
+                                        uint64_t tick)
+{
+    if (G_UNLIKELY(tick < cache->first_tick || tick > cache->last_tick))
+        *cache = clock_segment_at(clock, tick);
+    return clamp_time(cache->base +
+                      (double)(int64_t)(tick - cache->base_tick) * cache->nanoseconds_per_tick);
+}

@@ -1,0 +1,56 @@
+/* decoder.h - steps through the events of one stream, block after block. Times are ticks. */
+#pragma once
+#include "format/events.h"
+#include "format/varint.h"
+#include "read/call.h"
+#include "read/store.h"
+
+enum step {
+    STEP_END, /* calls that are still on the stack were never left */
+    STEP_ENTER,
+    STEP_INSTANT,
+    STEP_LEAVE,
+    STEP_ABANDON,
+};
+
+struct decoded_call {
+    const struct kind *kind;
+    const struct site *site;
+    uint64_t start;
+    int slot;             /* -1 if it began in an earlier block */
+    struct call *carrier; /* for the decoder's user; NULL at first */
+    int64_t values[VALUES_MAX];
+};
+
+struct decoder {
+    /* After a step: the call that it was about is calls[depth - 1] if that was entered, and else
+     * calls[depth]. A call that was left has ended at `tick`, after `fold.count` polls if any. */
+    struct decoded_call *calls;
+    uint32_t depth, thread;
+    uint64_t tick;
+    struct fold fold;
+
+    const struct process *process;
+    struct loader *loader;
+    const struct block *next_block, *end_block;
+    /* Whole blocks are passed over if more calls than this stay open throughout them. */
+    uint32_t skip_above;
+
+    struct bytes in;
+    uint8_t *buffer;
+    uint32_t calls_capacity;
+    struct decoded_slot *slots;
+    uint32_t slot_count, slots_capacity;
+    /* Where a block's start differs from the stack: calls to drop, then calls to take up. */
+    bool restarting;
+    uint32_t to_drop, to_restate;
+    uint64_t start_tick;
+};
+
+void decoder_init(struct decoder *decoder, const struct process *process,
+                  const struct block *blocks, size_t count, struct loader *loader);
+void decoder_clear(struct decoder *decoder);
+/* Makes `scout` go on from where `decoder` is, which must not step until `scout` is cleared. */
+void decoder_fork(struct decoder *scout, const struct decoder *decoder);
+
+enum step decoder_next(struct decoder *decoder);

@@ -1,0 +1,130 @@
+/* lifetime.c - when each process started and ended, and whether it still runs. */
+#include <inttypes.h>
+
+#include "format/launch.h"
+#include "format/varint.h"
+#include "read/clock.h"
+#include "read/private.h"
+
+/* A file system shows a write from another host late, and real-time clocks differ. */
+#define PULSE_GRACE (60 * (int64_t)1000000000)
+
+static char *system_identity(const struct process *process)
+{
+    return g_strdup_printf("%u %d %" PRId64, process->host->index, process->pid,
+                           process->data->birth);
+}
+
+static char *read_text(const char *path)
+{
+    char *text = NULL;
+
+    return g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : g_strdup("");
+}
+
+static bool is_running(const struct process *process, const char *this_boot)
+{
+    const struct process_data *data = process->data;
+
+    if (process_has_ended(process))
+        return false;
+    if (data->birth >= 0 && g_str_equal(data->boot, this_boot)) {
+        g_autofree char *path = g_strdup_printf("/proc/%d/stat", process->pid);
+        g_autofree char *stat = read_text(path);
+
+        return process_birth(stat) == data->birth;
+    }
+    if (!data->pulsed)
+        return false;
+    const struct pulse *pulse = &data->pulsed->data->pulse;
+    int64_t silence = wrapping_subtract(g_get_real_time() * 1000, pulse->realtime);
+    return pulse->next_within > 0 && silence < MIN(pulse->next_within, PULSE_GRACE) + PULSE_GRACE;
+}
+
+void lifetimes_find(struct run *run)
+{
+    g_autofree char *this_boot = read_text("/proc/sys/kernel/random/boot_id");
+    g_autoptr(GHashTable) watched = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) pids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (guint i = 0; i < run->processes->len; i++) {
+        struct process *process = run->processes->pdata[i];
+
+        if (process->data->pulse.realtime)
+            g_hash_table_insert(watched, (char *)process->data->family, process);
+        g_hash_table_add(pids, system_identity(process));
+    }
+    run->pid_count = (int)g_hash_table_size(pids);
+    for (guint i = 0; i < run->processes->len; i++) {
+        struct process *process = run->processes->pdata[i];
+        struct process_data *data = process->data;
+
+        data->pulsed = data->pulse.realtime ? process : g_hash_table_lookup(watched, data->family);
+        process->running = is_running(process, this_boot);
+        run->running |= process->running;
+    }
+}
+
+static void time_process(struct process *process)
+{
+    const struct process_data *data = process->data;
+    const struct clock *clock = process->host->clock;
+
+    process->start = clock_time(clock, (uint64_t)data->first_tick);
+    process->end = MAX(process->start, clock_time(clock, data->last_tick));
+    if (!process_has_ended(process) && data->pulsed) {
+        int64_t seen =
+            clock_time_of_monotonic(data->pulsed->host->clock, data->pulsed->data->pulse.monotonic);
+
+        process->end = MAX(process->end, seen);
+    }
+}
+
+void run_correct_clock(struct run *run, const struct host *host, double offset, double drift)
+{
+    (void)run;
+    clock_correct(host->clock, offset, drift);
+}
+
+void run_clocks_changed(struct run *run)
+{
+    int64_t earliest = INT64_MAX;
+
+    for (guint i = 0; i < run->processes->len; i++) {
+        struct process *process = run->processes->pdata[i];
+
+        time_process(process);
+        earliest = MIN(earliest, process->start);
+    }
+    for (guint i = 0; i < run->hosts->len; i++)
+        run_correct_clock(run, run->hosts->pdata[i], -(double)earliest, 0);
+    run->started = wrapping_add(run->started, earliest);
+    run->duration = 0;
+    for (guint i = 0; i < run->processes->len; i++) {
+        struct process *process = run->processes->pdata[i];
+
+        time_process(process);
+        run->duration = MAX(run->duration, process->end);
+    }
+}
+
+/* Helpers that a program kills, such as a pool's workers, do not make its run unfinished. */
+bool lifetimes_ended_in_order(const struct run *run)
+{
+    g_autoptr(GHashTable) first_of_family = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < run->processes->len; i++) {
+        const struct process *process = run->processes->pdata[i];
+        const struct process *first = g_hash_table_lookup(first_of_family, process->data->family);
+
+        if (!first)
+            g_hash_table_insert(first_of_family, (char *)process->data->family,
+                                (void *)(first = process));
+        bool was_launched = process->pid == first->pid && process->host == first->host;
+        if ((was_launched || process->rank >= 0) && !process_has_ended(process))
+            return false;
+        if (process->rank >= 0 && !(process->flags & PROCESS_FINALIZED))
+            return false;
+    }
+    return !run->running;
+}

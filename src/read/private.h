@@ -1,0 +1,70 @@
+/* private.h - the reader's own part of a run and of its processes. */
+#pragma once
+#include "format/state.h"
+#include "read/problems.h"
+#include "read/run.h"
+#include "read/store.h"
+
+/* What an id stands for. Objects are shared by all processes that defined the same. */
+struct meaning {
+    enum definition_tag tag; /* 0 if its definition was lost */
+    const void *object;
+};
+
+struct process_data {
+    struct stored_process *stored;
+    char *properties; /* owns the texts below, and those of the process */
+    const char *run_key, *family, *job, *host, *boot, *clock, *live_path;
+    int64_t launcher_rank, launcher_size, birth, inherited;
+    uint64_t forked_from;
+    int64_t first_tick, first_monotonic, first_realtime;
+    struct status status;
+    bool has_status;
+    struct pulse pulse;
+
+    const struct process *parent; /* whose first `inherited` ids this one shares */
+    GArray *meanings;             /* of the ids after those */
+    bool started_mpi;
+    uint64_t last_tick;           /* of anything that it recorded */
+    const struct process *pulsed; /* the process whose watcher speaks for this one, or NULL */
+};
+
+struct run_data {
+    struct store *store;
+    struct problems problems;
+    GHashTable *objects; /* by content; see definitions.c */
+    GPtrArray *memory;   /* freed with the run */
+    size_t defined_bytes;
+};
+
+/* Notes damage to a process's part of the trace. What a running process has half written is none.
+ */
+void process_problem(const struct process *process, const char *what);
+
+/* process.c: NULL if the block that identifies it is lost. */
+struct process *process_load(struct store *store, struct stored_process *stored,
+                             struct loader *loader);
+void process_free(void *process);
+bool process_has_ended(const struct process *process);
+/* Notes the blocks that its streams lack, and finds its last tick. */
+void process_check_streams(struct process *process, struct loader *loader);
+
+/* repeats.c: divides processes into runs. Returns an array of arrays, in order of start. */
+GPtrArray *divide_into_runs(GPtrArray *processes);
+
+/* definitions.c: a parent's must be loaded before its children's, and all ranks placed in their
+ * worlds before communicators are identified. */
+void definitions_load(struct run *run, struct process *process, struct loader *loader);
+void definitions_identify_comms(struct run *run, struct process *process);
+GHashTable *definitions_new_table(void);
+
+/* kind.c: false if the definition is malformed. The kind points into it. */
+bool kind_parse(struct kind *kind, const struct definition *definition);
+
+/* ranks.c: sets each process's world and owner, and the run's ranks. Processes are by start. */
+void ranks_assign(struct run *run);
+
+/* lifetime.c: finds which processes still run and whose watcher speaks for them; and later, with
+ * each change of the clocks, their times. */
+void lifetimes_find(struct run *run);
+bool lifetimes_ended_in_order(const struct run *run);

@@ -1,0 +1,181 @@
+#include "record/file.h"
+
+#include <errno.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/vfs.h>
+
+#include "format/launch.h"
+#include "format/state.h"
+#include "record/lock.h"
+#include "record/output.h"
+#include "record/record.h"
+#include "record/settings.h"
+#include "record/warn.h"
+
+static struct output trace = {.fd = -1}, local = {.fd = -1};
+static uint64_t process_id;
+static struct compressor *compressor;
+static uint8_t *scratch; /* for one block; its pages cost nothing until they are used */
+
+/* Where an allocated page stays allocated when it is written again, and mappings are coherent with
+ * writes. Copy-on-write, network and FUSE file systems promise neither. */
+static bool maps_safely(int fd)
+{
+    enum { LUSTRE_MAGIC = 0x0bd00bd0, GPFS_MAGIC = 0x47504653 };
+    struct statfs system;
+
+    if (syscall(SYS_fstatfs, fd, &system) != 0)
+        return false;
+    switch (system.f_type) {
+    case EXT4_SUPER_MAGIC:
+    case XFS_SUPER_MAGIC:
+    case TMPFS_MAGIC:
+    case OVERLAYFS_SUPER_MAGIC:
+    case LUSTRE_MAGIC:
+    case GPFS_MAGIC:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static struct block_header live_header(enum block_type type, uint32_t stream, size_t capacity)
+{
+    struct block_header header = {.type = (uint8_t)type,
+                                  .codec = CODEC_LIVE,
+                                  .process = process_id,
+                                  .stream = stream,
+                                  .size = (uint32_t)(sizeof(struct live) + capacity)};
+
+    block_finish_header(&header);
+    return header;
+}
+
+/* Zeros are written rather than reserved with fallocate, which not every file system has. */
+static bool append_live(struct output *output, const struct block_header *header, size_t used)
+{
+    memset(scratch, 0, block_span(header));
+    memcpy(scratch, header, sizeof *header);
+    live_commit((struct live *)(scratch + sizeof *header), 0, used);
+    return output_append(output, scratch, block_span(header));
+}
+
+static bool create_named_file(void)
+{
+    enum { IMAGES_MAX = 100000 };
+    char prefix[FILE_PREFIX_MAX], name[FILE_PREFIX_MAX + 32];
+
+    trace_file_prefix(prefix, rec_settings.key);
+    /* Under an outer `sonde run`, another host may not have the folder. */
+    syscall(SYS_mkdirat, AT_FDCWD, rec_settings.directory, 0777);
+    for (int image = 0; image < IMAGES_MAX; image++) {
+        snprintf(name, sizeof name, "%s%d.%d", prefix, getpid(), image);
+        if (output_create(&trace, rec_settings.directory, name, 0666))
+            return true;
+        if (errno != EEXIST)
+            break;
+    }
+    return false;
+}
+
+static bool create_local_file(void)
+{
+    char name[NAME_MAX + 1];
+
+    snprintf(name, sizeof name, LOCAL_PREFIX "%s" LOCAL_SUFFIX, strrchr(trace.path, '/') + 1);
+    return output_create(&local, rec_settings.local_directory, name, 0600);
+}
+
+static bool prepare_memory(void)
+{
+    if (!scratch && (scratch = kernel_map(COMPRESSOR_SIZE + 2 * (size_t)BLOCK_SIZE_MAX, -1, 0)))
+        scratch += COMPRESSOR_SIZE;
+    /* Placed anew in a forked child, since another thread may have been using it. */
+    compressor = scratch ? compressor_place(scratch - COMPRESSOR_SIZE) : NULL;
+    return scratch;
+}
+
+bool file_create(uint64_t id)
+{
+    process_id = id;
+    if (!prepare_memory() || !create_named_file())
+        return false;
+    struct block_header pulse = live_header(BLOCK_PULSE, 0, sizeof(struct pulse));
+    if (!append_live(&trace, &pulse, sizeof(struct pulse)))
+        return false;
+    return (!rec_settings.always_local && maps_safely(trace.fd)) || create_local_file();
+}
+
+void file_forget(void)
+{
+    output_close(&trace);
+    output_close(&local);
+}
+
+static bool warn_of_loss(const struct output *output)
+{
+    warn_cannot_write(output == &local ? rec_settings.local_directory : rec_settings.directory,
+                      "the program goes on, and lost records are counted");
+    return false;
+}
+
+bool file_append(struct block_header header, const void *payload, size_t size)
+{
+    header.process = process_id;
+    size_t span = block_seal(scratch, header, payload, size, compressor);
+    return output_append(&trace, scratch, span) || warn_of_loss(&trace);
+}
+
+struct live *file_map(enum block_type type, uint32_t stream, size_t capacity)
+{
+    struct output *output = *local.path ? &local : &trace;
+    struct block_header header = live_header(type, stream, capacity);
+    uint64_t payload = output->size + sizeof header;
+    uint64_t lead = payload % (uint64_t)getpagesize();
+    uint8_t *pages = NULL;
+
+    if (append_live(output, &header, 0))
+        pages = kernel_map(lead + header.size, output->fd, payload - lead);
+    if (!pages) {
+        warn_of_loss(output);
+        return NULL;
+    }
+    return (struct live *)(pages + lead);
+}
+
+uint64_t file_size(void)
+{
+    return trace.size;
+}
+
+const char *file_local_path(void)
+{
+    return local.path;
+}
+
+void file_collect(void)
+{
+    if (!*local.path || !output_regain(&local))
+        return;
+    void *blocks = kernel_map(local.size, local.fd, 0);
+    if (!blocks)
+        return;
+    if (output_append(&trace, blocks, local.size) || warn_of_loss(&trace))
+        syscall(SYS_unlinkat, AT_FDCWD, local.path, 0);
+    kernel_unmap(blocks, local.size);
+}
+
+int rec_descriptor(void)
+{
+    return __atomic_load_n(&trace.fd, __ATOMIC_RELAXED);
+}
+
+void rec_yield_descriptor(void)
+{
+    if (rec_descriptor() < 0)
+        return;
+    HOLD_LOCK();
+    output_release_descriptor(&trace);
+}

@@ -1,0 +1,26 @@
+/* frame.h - a call in progress. */
+#pragma once
+#include "record/record.h"
+
+enum sink {
+    SINK_EVENTS,
+    SINK_COUNTERS,
+    SINK_NONE, /* paused or filtered: on the stack all the same, so that nesting is known */
+};
+
+struct frame {
+    struct rec_kind *kind;
+    uint32_t site, serial;
+    uint64_t start, stop; /* `stop` is 0 until sonde_rec_stop */
+    /* While the call lasts, the stack holds `return_address` at `guard`. A span that outlives its
+     * function has the guard of its parent, or none. */
+    rec_caller guard;
+    const void *return_address;
+    enum sink sink;
+
+    struct slot *slot;     /* events: NULL once the block in which it began is sealed */
+    uint8_t *repeat_at;    /* events: where its entry begins, if that changed no value */
+    uint64_t nested_ticks; /* counters */
+
+    int64_t values[1 + ENTER_FIELDS_MAX]; /* enter values from index 1, after a constant 0 */
+};

@@ -1,0 +1,31 @@
+/* settings.h - what `sonde run` asked for. Read once, since the program may change its environment,
+ * and kept by forked children. */
+#pragma once
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { KEY_MAX = 128 };
+
+struct settings {
+    /* These three are read on every call, and may change while the program runs. */
+    unsigned muted_layers; /* filtered out or paused */
+    bool counts_only;      /* summary mode */
+    bool filters_paths;
+
+    bool summary, cycles_allowed, always_local;
+    unsigned filtered_layers;
+    uint64_t size_limit;
+    uint64_t files_max; /* past which summary mode counts by folder */
+    int64_t launcher_rank, launcher_size;
+    char key[KEY_MAX], family[KEY_MAX], job[KEY_MAX];
+    char directory[PATH_MAX]; /* empty if the process is not to be traced */
+    char local_directory[PATH_MAX];
+    char included_paths[PATH_MAX], excluded_paths[PATH_MAX]; /* patterns, between colons */
+};
+
+extern struct settings rec_settings;
+
+void settings_load(void);
+/* For a process that `sonde run` did not start. */
+void settings_set_output(const char *directory, const char *key);

@@ -1,0 +1,66 @@
+/* stream.h - what one thread records into. A stream is reused when its thread has ended. */
+#pragma once
+#include "record/encoder.h"
+#include "record/site.h"
+#include "record/summary.h"
+
+/* A forked child finds this zeroed. */
+struct stream {
+    /* An address on the stack while the recorder is at work here, else STREAM_FREE. A signal
+     * handler that interrupts that work records into `spare`. */
+    uintptr_t busy;
+    uint32_t depth, serial;
+    uint64_t anchor_due;
+    uint32_t number, thread;
+    struct stream *spare, *next_idle;
+
+    struct summary summary;
+    struct encoder encoder; /* without a live block if the process only ever counted */
+    struct site_cache sites;
+    struct frame frames[DEPTH_MAX + 1]; /* the last is for an instant */
+};
+
+enum { STREAM_FREE = 1 };
+
+/* NULL before the thread's first call, and while it is suspended. */
+extern REC_THREAD_LOCAL struct stream *rec_own_stream;
+
+/* A free stream for this thread, as seen from `here` on its stack; NULL if it is not recorded. */
+struct stream *stream_find(uintptr_t here);
+/* Whether a stream that is not free can be used all the same, which it then is. */
+bool stream_recover(struct stream *stream, uintptr_t here);
+
+/* Seals the stream's block and starts the next. */
+void stream_turn_block(struct stream *stream);
+/* Ends the calls from `depth` upwards as abandoned. */
+void stream_abandon(struct stream *stream, uint32_t depth);
+/* Abandons the calls that the thread has left without returning, as seen from `caller`. */
+void stream_drop_left_calls(struct stream *stream, rec_caller caller);
+
+void stream_watch_thread_exits(void);
+void stream_seal_own(void);
+void stream_forget_own(void);
+
+static ALWAYS_INLINE void stream_claim(struct stream *stream, uintptr_t here)
+{
+    stream->busy = here;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+static ALWAYS_INLINE void stream_release(struct stream *stream)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    stream->busy = STREAM_FREE;
+}
+
+static ALWAYS_INLINE void stream_make_room(struct stream *stream, long room)
+{
+    if (UNLIKELY(!encoder_has_room(&stream->encoder, room)))
+        stream_turn_block(stream);
+}
+
+/* Stacks grow downwards. A call that lasts is above `caller` and still has its return address. */
+static ALWAYS_INLINE bool frame_seems_left(const struct frame *frame, rec_caller caller)
+{
+    return frame->guard && (frame->guard <= caller || *frame->guard != frame->return_address);
+}

@@ -1,0 +1,62 @@
+#include "record/warn.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#include "record/kernel.h"
+#include "record/record.h"
+
+enum { PARTS_MAX = 8 };
+
+static struct file_identity standard_error;
+static bool warned;
+
+void warn_remember_standard_error(void)
+{
+    standard_error = kernel_identify(STDERR_FILENO);
+}
+
+/* A closed pipe or a file size limit answers a write with a signal, which the program must not
+ * receive on our account. */
+static void write_without_signals(const struct iovec *parts, int count)
+{
+    sigset_t raised, before;
+
+    sigemptyset(&raised);
+    sigaddset(&raised, SIGPIPE);
+    sigaddset(&raised, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &raised, &before);
+    if (syscall(SYS_writev, STDERR_FILENO, parts, count) < 0 && (errno == EPIPE || errno == EFBIG))
+        syscall(SYS_rt_sigtimedwait, &raised, NULL, &(struct timespec){0, 0}, _NSIG / 8);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void warn_once(const char *const texts[PARTS_MAX])
+{
+    struct iovec parts[PARTS_MAX];
+    int saved = errno, count = 0;
+
+    for (; count < PARTS_MAX && texts[count]; count++)
+        parts[count] = (struct iovec){(void *)texts[count], strlen(texts[count])};
+    if (!__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED) &&
+        kernel_is_still(STDERR_FILENO, standard_error))
+        write_without_signals(parts, count);
+    errno = saved;
+}
+
+void sonde_rec_warn(const char *what, const char *detail)
+{
+    warn_once(
+        (const char *[PARTS_MAX]){"sonde: ", what, detail ? ": " : "", detail ? detail : "", "\n"});
+}
+
+void warn_cannot_write(const char *path, const char *consequence)
+{
+    const char *cause = strerrordesc_np(errno);
+
+    warn_once((const char *[PARTS_MAX]){"sonde: cannot write the trace in ", path, ": ", cause,
+                                        "; ", consequence, "\n"});
+}
