@@ -8,7 +8,7 @@ enum part {
     PART_EXCHANGE,       /* the library's own messages, less that wait */
     PART_LOCK,           /* on the file itself */
     PART_READ_TO_MODIFY, /* reads made in order to write */
-    PART_ACCESS,         /* all other calls on the file itself */
+    PART_ACCESS,         /* all other file calls */
     PART_SHARED_POINTER, /* calls on the file that holds the shared pointer */
     PART_COMPUTE,        /* the library's own, where its messages are seen */
     PART_REMAINDER,      /* exchange and computing together, where they are not */
@@ -21,7 +21,7 @@ struct phase {
     int64_t count, time;
 };
 
-/* All calls of one MPI-IO function on one file. */
+/* All finished calls of one MPI-IO function on one file. */
 struct inside {
     const struct kind *kind;
     const struct name *path; /* NULL in summary mode if one line used several files */
@@ -30,12 +30,12 @@ struct inside {
     int64_t accesses[DIRECTION_COUNT]; /* system calls on the file */
     int64_t moved[DIRECTION_COUNT];    /* and their bytes */
     int64_t locks, messages, pointer_calls;
-    int64_t sieved_calls; /* independent access that read more than was asked for */
-    int64_t locked_calls; /* had one lock round each access, as on NFS */
-    int64_t rounds;       /* the most in one collective call; 0 if unknown */
-    bool counted;         /* from summary mode, where the wait stays within the exchange */
-    GArray *aggregators;  /* ints, rising: ranks that accessed the file in a collective call */
-    GArray *phases;       /* struct phase */
+    bool sieved;         /* without exchange, it read bytes that were not asked for */
+    bool always_locks;   /* round every access, as on NFS or in atomic mode */
+    int64_t rounds;      /* the most in one collective call; 0 if unknown */
+    bool counted;        /* from summary mode, where the wait stays within the exchange */
+    GArray *aggregators; /* ints, rising: ranks that accessed the file for all; NULL if none */
+    GArray *phases;      /* struct phase; NULL without the engine */
 };
 
 struct insides;
@@ -44,5 +44,5 @@ struct insides *insides_new(const struct run *run);
 struct observer insides_observer(struct insides *insides);
 /* After the pass. Returns struct inside pointers, longest first, which live as long as `insides`.
  */
-const GPtrArray *insides_finish(struct insides *insides, const struct totals *totals);
+const GPtrArray *insides_finish(struct insides *insides);
 void insides_free(struct insides *insides);

@@ -20,7 +20,8 @@ struct row_key {
     const struct name *path, *object, *region, *cause;
 };
 
-/* The calls, or notes, of all processes that are alike in their key. */
+/* The calls, or notes, of all processes that are alike in their key. In a trace, the notes on file
+ * requests also hold the time of the call that completed them, in equal shares. */
 struct row {
     struct row_key key;
     struct counters counters;
@@ -29,9 +30,9 @@ struct row {
 
 enum direction { DIRECTION_READ, DIRECTION_WRITE, DIRECTION_COUNT };
 
-/* Reads or writes. Bytes of non-blocking calls are included. */
+/* Reads or writes, with the bytes of non-blocking calls. A file's own leave out attributes. */
 struct transfer {
-    int64_t count, collective_count, bytes, asked, time;
+    int64_t count, collective_count, bytes, asked, time, own_time;
     int64_t slowest_time; /* of the process that spent most in them; only for whole files */
     int64_t min_bytes, max_bytes;
     int64_t sizes[SIZE_BUCKETS];
@@ -41,7 +42,7 @@ struct transfer {
 struct traffic {
     int64_t calls, errors, time;
     int64_t own_time; /* less the calls made inside */
-    int64_t opens, syncs, sync_time, locks, lock_time;
+    int64_t opens, syncs;
     struct transfer moved[DIRECTION_COUNT];
 };
 
@@ -52,9 +53,11 @@ struct stack {
 
 /* An HDF5 dataset or a netCDF variable. */
 struct dataset_total {
-    const struct name *name; /* NULL for raw data that was moved for several at once */
+    const struct name *name; /* NULL for raw data whose dataset is not known */
     struct stack stack;
-    const struct name *cause; /* why collective transfer was given up, or NULL */
+    bool estimated;           /* holds a share of calls that served several datasets */
+    int64_t fallbacks;        /* transfers that were to be collective, and were not */
+    const struct name *cause; /* of one of them */
 };
 
 struct file_total {
@@ -63,14 +66,15 @@ struct file_total {
     int64_t time;  /* in the outermost calls on it */
     int processes; /* that made a call on it */
     struct stack stack;
-    struct stack raw, metadata; /* beneath HDF5 and PnetCDF, split by the call that they served */
+    struct stack raw, metadata; /* HDF5, PnetCDF and all beneath, by the call that was served */
     GPtrArray *datasets;        /* by time; NULL without any */
     GPtrArray *rows;            /* all with this path */
 };
 
 struct call_total {
     const struct kind *kind;
-    const struct site *site; /* only among totals.sites */
+    const struct name *label; /* of an annotation */
+    const struct site *site;  /* only among totals.sites */
     int64_t count, errors, bytes, received, time, own_time, max_time;
     int64_t direct_count, direct_bytes, direct_time; /* those not made inside another call */
 };
@@ -100,10 +104,14 @@ struct process_total {
     int64_t bytes[DIRECTION_COUNT];      /* in layers posix and stdio, but for system files */
 };
 
-/* The innermost call of a thread that never returned, with the calls that it was made in. */
-struct open_call {
-    struct call call; /* a copy, without notes; its parents are copies too */
+/* What one rank sent to another in point-to-point calls. */
+struct peer_total {
+    const struct process *sender;
+    int receiver;
+    int64_t count, bytes;
 };
+
+enum { CURVE_STEPS = 60 };
 
 struct totals {
     const struct run *run;
@@ -117,7 +125,12 @@ struct totals {
     struct stack system;              /* all system files together */
     int system_count;
     struct process_total *processes; /* by index */
-    GPtrArray *unfinished;           /* struct open_call, in the order of processes */
+    GArray *peers;                   /* struct peer_total, most bytes first */
+    /* Bytes in layers posix and stdio, system files included, in equal steps of the run. */
+    int64_t curve[CURVE_STEPS][DIRECTION_COUNT];
+    /* For each thread that was in a call at its end, a GArray of struct call, outermost first and
+     * without parents or notes. In the order of processes. */
+    GPtrArray *unfinished;
 };
 
 /* Reads the processes' calls and tallies on up to `threads` threads. */

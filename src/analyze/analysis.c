@@ -1,0 +1,43 @@
+#include "analyze/analysis.h"
+
+/* More would gain little, and each has a process's rows in hand. */
+enum { THREADS_MAX = 16 };
+
+static void *build_totals(void *data)
+{
+    int spare = (int)g_get_num_processors() - 1;
+
+    return totals_build(data, CLAMP(spare, 1, THREADS_MAX));
+}
+
+/* Totals take one process at a time, so they run beside the pass that needs all in order. */
+struct analysis *analysis_run(const struct run *run, const struct baseline *baseline)
+{
+    struct analysis *analysis = g_new0(struct analysis, 1);
+    GThread *totalling = g_thread_new("totals", build_totals, (void *)run);
+
+    analysis->run = run;
+    analysis->baseline = baseline;
+    analysis->insides = insides_new(run);
+    struct messages *messages = messages_new(run, NULL, NULL);
+    struct observer observers[] = {insides_observer(analysis->insides),
+                                   messages_observer(messages)};
+    pass_run(run, observers, G_N_ELEMENTS(observers));
+    analysis->inside = insides_finish(analysis->insides);
+    analysis->verdict = g_memdup2(&(struct verdict){.messages = messages_finish(messages)},
+                                  sizeof(struct verdict));
+    messages_free(messages);
+    analysis->totals = g_thread_join(totalling);
+    analysis->overview = overview_of(analysis->totals);
+    analysis->problems = run_problems(run);
+    return analysis;
+}
+
+void analysis_free(struct analysis *analysis)
+{
+    g_strfreev(analysis->problems);
+    g_free((void *)analysis->verdict);
+    insides_free(analysis->insides);
+    totals_free(analysis->totals);
+    g_free(analysis);
+}

@@ -1,0 +1,22 @@
+/* analysis.h - everything that the report says of a run, worked out together. */
+#pragma once
+#include "analyze/findings.h"
+#include "analyze/inside.h"
+#include "analyze/overview.h"
+
+struct analysis {
+    const struct run *run;
+    const struct baseline *baseline; /* may be NULL */
+    struct totals *totals;
+    struct overview overview;
+    const GPtrArray *inside; /* struct inside, longest first */
+    const struct verdict *verdict;
+    char **problems; /* as run_problems gives them, once every call has been read */
+    /* The owners of `inside` and `verdict`. */
+    struct insides *insides;
+    struct diagnosis *diagnosis;
+};
+
+/* The run, and the baseline if there is one, must outlive the analysis. */
+struct analysis *analysis_run(const struct run *run, const struct baseline *baseline);
+void analysis_free(struct analysis *analysis);

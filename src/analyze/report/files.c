@@ -1,0 +1,128 @@
+/* files.c - the report's files as JSON. */
+#include "analyze/report/json.h"
+#include "util/text.h"
+
+static const struct transfer_keys {
+    const char *count, *bytes, *details;
+} keys[DIRECTION_COUNT] = {{"reads", "bytes_read", "read"}, {"writes", "bytes_written", "write"}};
+
+/* Pairs of a bucket's least size and its count. */
+static json_t *sizes_json(const struct transfer *transfer)
+{
+    json_t *sizes = json_array();
+
+    for (int i = 0; i < SIZE_BUCKETS; i++) {
+        if (transfer->sizes[i])
+            json_array_append_new(sizes, json_pack("[I,I]", i ? (json_int_t)1 << (2 * i) : 0,
+                                                   (json_int_t)transfer->sizes[i]));
+    }
+    return sizes;
+}
+
+static json_t *transfer_json(const struct transfer *transfer)
+{
+    json_t *json =
+        json_pack("{s:I, s:I, s:f, s:f, s:I, s:I, s:o}", "asked", transfer->asked, "collective",
+                  transfer->collective_count, "seconds", seconds_of(transfer->time), "own_seconds",
+                  seconds_of(transfer->own_time), "min_bytes", transfer->min_bytes, "max_bytes",
+                  transfer->max_bytes, "sizes", sizes_json(transfer));
+
+    if (transfer->slowest_time > 0)
+        json_object_set_new(json, "rate", json_real(transfer_rate(transfer)));
+    return json;
+}
+
+static json_t *traffic_json(const struct traffic *traffic)
+{
+    json_t *json =
+        json_pack("{s:I, s:I, s:I, s:I, s:f, s:f}", "calls", traffic->calls, "errors",
+                  traffic->errors, "opens", traffic->opens, "syncs", traffic->syncs, "seconds",
+                  seconds_of(traffic->time), "own_seconds", seconds_of(traffic->own_time));
+
+    for (int i = 0; i < DIRECTION_COUNT; i++) {
+        const struct transfer *transfer = &traffic->moved[i];
+
+        json_object_set_new(json, keys[i].count, json_integer(transfer->count));
+        json_object_set_new(json, keys[i].bytes, json_integer(transfer->bytes));
+        if (transfer->count || transfer->bytes)
+            json_object_set_new(json, keys[i].details, transfer_json(transfer));
+    }
+    return json;
+}
+
+json_t *layers_json(const struct stack *stack)
+{
+    json_t *layers = json_object();
+
+    for (int layer = 0; layer < LAYER_COUNT; layer++) {
+        if (stack->layers[layer])
+            json_object_set_new(layers, layer_names[layer], traffic_json(stack->layers[layer]));
+    }
+    return layers;
+}
+
+static void add_datasets(json_t *json, const struct file_total *file)
+{
+    json_t *datasets = json_array();
+
+    for (guint i = 0; i < file->datasets->len; i++) {
+        const struct dataset_total *dataset = file->datasets->pdata[i];
+
+        json_array_append_new(
+            datasets, json_pack("{s:o, s:b, s:I, s:o, s:o}", "name",
+                                text_json(dataset->name ? dataset->name->text : NULL), "estimated",
+                                dataset->estimated, "fallbacks", dataset->fallbacks, "cause",
+                                text_json(dataset->cause ? dataset->cause->text : NULL), "layers",
+                                layers_json(&dataset->stack)));
+    }
+    json_object_set_new(json, "datasets", datasets);
+    json_object_set_new(json, "raw_data", layers_json(&file->raw));
+    json_object_set_new(json, "metadata", layers_json(&file->metadata));
+}
+
+static json_t *baseline_json(const struct file_total *file, const struct baseline *baseline)
+{
+    json_t *json = json_object();
+    struct comparison found;
+
+    for (int i = 0; i < DIRECTION_COUNT; i++) {
+        if (file_compare(file, i, baseline, &found))
+            json_object_set_new(json, keys[i].details,
+                                json_pack("{s:f, s:f, s:f, s:f, s:f}", "request_bytes",
+                                          found.request_bytes, "rate", found.rate, "possible_rate",
+                                          found.possible, "best_rate", found.best,
+                                          "best_request_bytes", found.best_request_bytes));
+    }
+    return json;
+}
+
+static json_t *file_json(const struct analysis *analysis, const struct file_total *file)
+{
+    struct engine_use engine = file_engine_use(file);
+    json_t *json = json_pack("{s:o, s:b, s:i, s:f, s:o}", "path", text_json(file->path->text),
+                             "system", file->system, "processes", file->processes, "seconds",
+                             seconds_of(file->time), "layers", layers_json(&file->stack));
+
+    if (file->datasets)
+        add_datasets(json, file);
+    if (analysis->baseline)
+        json_object_set_new(json, "baseline", baseline_json(file, analysis->baseline));
+    if (engine.served || engine.refusal)
+        json_object_set_new(json, "engine",
+                            json_pack("{s:b, s:o}", "served", engine.served, "cause",
+                                      text_json(engine.refusal ? engine.refusal->text : NULL)));
+    return json;
+}
+
+json_t *files_json(const struct analysis *analysis, bool all)
+{
+    json_t *files = json_array();
+
+    for (guint i = 0; i < analysis->totals->files->len; i++) {
+        const struct file_total *file = analysis->totals->files->pdata[i];
+
+        if (all || !file->system)
+            json_array_append_new(files, file_json(analysis, file));
+    }
+    return files;
+}

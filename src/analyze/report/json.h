@@ -1,0 +1,20 @@
+/* json.h - the report as JSON; docs/report.md describes every field. */
+#pragma once
+#include <jansson.h>
+
+#include "analyze/analysis.h"
+
+/* With `all`, system files are listed among the others and no list is cut short. */
+json_t *report_json(const struct analysis *analysis, bool all);
+
+/* Two of its parts. */
+json_t *files_json(const struct analysis *analysis, bool all);
+json_t *layers_json(const struct stack *stack);
+
+/* JSON null for a process without a rank. */
+json_t *rank_json(const struct process *process);
+/* The name by which a call is shown: an annotation's label, else its function's. */
+const char *call_total_name(const struct call_total *total);
+/* Of a thread's unfinished calls, the one that the program made; else its innermost region. */
+const struct call *unfinished_call(const GArray *calls);
+const char *call_title(const struct call *call);

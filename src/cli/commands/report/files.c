@@ -1,0 +1,204 @@
+/* files.c - each file down the stack, and its datasets. */
+#include <stdio.h>
+
+#include "sections.h"
+
+enum { FILES_SHOWN = 3, DATASETS_SHOWN = 4 };
+
+static const char *const verbs[DIRECTION_COUNT] = {"read", "write"};
+
+static struct quantity rate_text(double rate)
+{
+    struct quantity out = {""};
+
+    if (rate > 0)
+        snprintf(out.text, sizeof out.text, "%.20s/s", BYTES(rate));
+    return out;
+}
+
+/* Says so where a layer moved other than what it was asked for, by its caller or from the top. */
+static char *remark_on(const struct stack *stack, enum layer layer, enum direction direction)
+{
+    const struct transfer *transfer = &stack->layers[layer]->moved[direction];
+    enum layer top = stack_top(stack);
+    int64_t wanted = stack->layers[top]->moved[direction].bytes;
+    double ratio = wanted > 0 ? (double)transfer->bytes / wanted : 0;
+
+    if (layer == LAYER_POSIX && top < LAYER_STDIO && wanted == 0 && transfer->bytes > 0)
+        return g_strdup("not asked for");
+    if (layer == LAYER_POSIX && top < LAYER_STDIO && (ratio > 1.05 || ratio < 0.95))
+        return g_strdup_printf("%.3g x %s's bytes", ratio, layer_names[top]);
+    if (transfer->bytes < transfer->asked)
+        return g_strdup_printf("of %s asked", BYTES(transfer->asked));
+    return g_strdup("");
+}
+
+static void add_sizes(struct table *table, const struct transfer *transfer)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    if (transfer->min_bytes == transfer->max_bytes)
+        return;
+    for (int i = 0; i < SIZE_BUCKETS; i++) {
+        if (transfer->sizes[i])
+            g_string_append_printf(line, ", %s from %s", COUNT(transfer->sizes[i]),
+                                   BYTES(i ? (int64_t)1 << (2 * i) : 0));
+    }
+    table_row(table, "      sizes %s to %s%s", BYTES(transfer->min_bytes),
+              BYTES(transfer->max_bytes), line->str);
+}
+
+static void add_layer(struct table *table, const struct stack *stack, enum layer layer,
+                      int64_t worth_showing, bool all)
+{
+    const struct traffic *traffic = stack->layers[layer];
+    int64_t calls = traffic->calls, time = traffic->time, own_time = traffic->own_time;
+
+    for (int i = 0; i < DIRECTION_COUNT; i++) {
+        const struct transfer *transfer = &traffic->moved[i];
+        g_autofree char *remark = remark_on(stack, layer, i);
+
+        if (transfer->count == 0 && transfer->bytes == 0)
+            continue;
+        table_row(table, "    %s %s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", layer_names[layer], verbs[i],
+                  COUNT(transfer->count), BYTES(transfer->bytes),
+                  transfer->count ? BYTES((double)transfer->bytes / transfer->count) : "",
+                  rate_text(transfer_rate(transfer)).text, TIME(transfer->time),
+                  TIME(transfer->own_time), remark);
+        if (all)
+            add_sizes(table, transfer);
+        calls -= transfer->count;
+        time -= transfer->time;
+        own_time -= transfer->own_time;
+    }
+    if (calls > 0 && (all || own_time >= worth_showing))
+        table_row(table, "    %s other\t%s\t\t\t\t%s\t%s", layer_names[layer], COUNT(calls),
+                  TIME(MAX(time, 0)), TIME(MAX(own_time, 0)));
+}
+
+/* One line for a part of a file: its bytes in each layer, from the top down. */
+static void add_part(struct table *table, const char *title, const struct stack *stack,
+                     bool estimated)
+{
+    for (int i = 0; i < DIRECTION_COUNT; i++) {
+        g_autoptr(GString) line = g_string_new(NULL);
+
+        for (int layer = 0; layer < LAYER_COUNT; layer++) {
+            const struct transfer *moved =
+                stack->layers[layer] ? &stack->layers[layer]->moved[i] : NULL;
+
+            if (moved && moved->bytes > 0)
+                g_string_append_printf(line, "%s%s %s in %s", line->len ? " > " : "",
+                                       layer_names[layer], BYTES(moved->bytes), TIME(moved->time));
+        }
+        if (line->len > 0)
+            table_row(table, "    %s, %s: %s%s", title, verbs[i], line->str,
+                      estimated ? " (shared out by size)" : "");
+    }
+}
+
+static void add_datasets(struct table *table, const struct file_total *file, bool all)
+{
+    guint count = shown(file->datasets->len, DATASETS_SHOWN, all);
+
+    for (guint i = 0; i < count; i++) {
+        const struct dataset_total *dataset = file->datasets->pdata[i];
+
+        add_part(table, dataset->name ? printable(dataset->name->text) : "other raw data",
+                 &dataset->stack, dataset->estimated);
+        if (dataset->fallbacks > 0)
+            table_row(table, "      not collective, though asked, %s time%s: %s",
+                      COUNT(dataset->fallbacks), plural(dataset->fallbacks),
+                      printable(dataset->cause->text));
+    }
+    if (count < file->datasets->len)
+        table_row(table, "    and %u more datasets", file->datasets->len - count);
+    add_part(table, "metadata", &file->metadata, false);
+}
+
+static void add_comparisons(struct table *table, const struct file_total *file,
+                            const struct baseline *baseline)
+{
+    struct comparison found;
+
+    for (int i = 0; i < DIRECTION_COUNT; i++) {
+        if (file_compare(file, i, baseline, &found))
+            table_row(table, "    a process %ss %s; baseline: %s at %s, at best %s at %s", verbs[i],
+                      rate_text(found.rate).text, rate_text(found.possible).text,
+                      BYTES(found.request_bytes), rate_text(found.best).text,
+                      BYTES(found.best_request_bytes));
+    }
+}
+
+static void add_file(struct table *table, const struct analysis *analysis,
+                     const struct file_total *file, bool all)
+{
+    struct engine_use engine = file_engine_use(file);
+    bool moved =
+        stack_bytes(&file->stack, DIRECTION_READ) + stack_bytes(&file->stack, DIRECTION_WRITE) > 0;
+    g_autofree char *users = g_strdup_printf(", %s processes", COUNT(file->processes));
+
+    table_row(table, "  %s (%s%s%s%s)", printable(file->path->text), TIME(file->time),
+              file->processes > 1 ? users : "", file->system ? ", system" : "",
+              engine.served ? ", served by the engine" : "");
+    for (int layer = 0; layer < LAYER_COUNT; layer++) {
+        if (file->stack.layers[layer])
+            add_layer(table, &file->stack, layer, moved ? file->time / 5 : 0, all);
+    }
+    if (file->datasets)
+        add_datasets(table, file, all);
+    if (engine.refusal)
+        table_row(table, "    the engine left %s to the MPI library: %s",
+                  engine.served ? "some of its views" : "it", printable(engine.refusal->text));
+    add_comparisons(table, file, analysis->baseline);
+}
+
+struct fold {
+    int64_t count, time, bytes[DIRECTION_COUNT], refused;
+};
+
+static void fold_file(struct fold *fold, const struct file_total *file)
+{
+    fold->count++;
+    fold->time += file->time;
+    fold->refused += file_engine_use(file).refusal != NULL;
+    for (int i = 0; i < DIRECTION_COUNT; i++)
+        fold->bytes[i] += stack_bytes(&file->stack, i);
+}
+
+static void add_fold(struct table *table, const struct fold *fold, const char *sort)
+{
+    if (fold->count > 0)
+        table_row(table, "  %s %s file%s (%s): %s read, %s written; --all lists %s",
+                  COUNT(fold->count), sort, plural(fold->count), TIME(fold->time),
+                  BYTES(fold->bytes[DIRECTION_READ]), BYTES(fold->bytes[DIRECTION_WRITE]),
+                  fold->count == 1 ? "it" : "them");
+    if (fold->refused > 0)
+        table_row(table, "    the engine left %s of them to the MPI library", COUNT(fold->refused));
+}
+
+void print_files(const struct analysis *analysis, bool all)
+{
+    const GPtrArray *files = analysis->totals->files;
+    struct fold others = {0}, system = {0};
+
+    if (files->len == 0)
+        return;
+    struct table *table = table_new("lrrrrrrl");
+    if (all || files->len > (guint)analysis->totals->system_count)
+        table_row(table,
+                  "Files, summed over threads\tcalls\tbytes\tper call\trate\ttime\town time");
+    else
+        table_row(table, "Files");
+    for (guint i = 0, listed = 0; i < files->len; i++) {
+        const struct file_total *file = files->pdata[i];
+
+        if (all || (!file->system && listed++ < FILES_SHOWN))
+            add_file(table, analysis, file, all);
+        else
+            fold_file(file->system ? &system : &others, file);
+    }
+    add_fold(table, &others, "more");
+    add_fold(table, &system, analysis->run->ranks > 0 ? "system and MPI library" : "system");
+    table_print(table);
+}

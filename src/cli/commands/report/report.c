@@ -1,0 +1,97 @@
+/* report.c - sonde report: where a run's time went, and what to change. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "analyze/baseline.h"
+#include "analyze/report/json.h"
+#include "cli/command.h"
+#include "cli/findings.h"
+#include "cli/input.h"
+#include "sections.h"
+#include "util/progress.h"
+
+struct arguments {
+    struct input input;
+    bool json, all;
+    const char *baseline;
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct arguments *arguments = state->input;
+
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = &arguments->input;
+    else if (key == 'j')
+        arguments->json = true;
+    else if (key == 'a')
+        arguments->all = true;
+    else if (key == 'b')
+        arguments->baseline = argument;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static void print_text(const struct analysis *analysis, bool all)
+{
+    print_header(analysis, all);
+    print_unfinished(analysis, all);
+    print_time(analysis, all);
+    print_annotations(analysis, all);
+    print_calls(analysis, all);
+    print_sites(analysis, all);
+    print_files(analysis, all);
+    print_inside(analysis, all);
+    print_peers(analysis, all);
+}
+
+static int report(const struct arguments *arguments, const struct baseline *baseline)
+{
+    struct run *run = input_open(&arguments->input);
+
+    if (!run)
+        return EXIT_FAILURE;
+    struct analysis *analysis = analysis_run(run, baseline);
+    progress_clear();
+    if (arguments->json) {
+        json_auto_t *json = report_json(analysis, arguments->all);
+
+        json_dumpf(json, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
+        putchar('\n');
+    } else {
+        print_text(analysis, arguments->all);
+    }
+    analysis_free(analysis);
+    input_close(run);
+    return EXIT_SUCCESS;
+}
+
+static int run_report(int argc, char **argv)
+{
+    static const struct argp_option options[] = {
+        {"json", 'j', NULL, 0, "Print JSON, for scripts", 0},
+        {"all", 'a', NULL, 0, "List every call, line and file, the system's own files too", 0},
+        {"baseline", 'b', "FILE", 0, "Compare rates with the output of sonde bench --json", 0},
+        {0},
+    };
+    static const struct argp_child children[] = {{&input_argp, 0, NULL, 0}, {0}};
+    static const struct argp argp = {.options = options,
+                                     .parser = parse_option,
+                                     .doc = "Say where a run's time went, and what to change.",
+                                     .children = children};
+    struct arguments arguments = {0};
+    g_autoptr(GError) error = NULL;
+
+    argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+    if (!arguments.baseline)
+        return report(&arguments, NULL);
+    struct baseline *baseline = baseline_load(arguments.baseline, &error);
+    if (!baseline)
+        return command_failed(error);
+    int status = report(&arguments, baseline);
+    baseline_free(baseline);
+    return status;
+}
+
+const struct command command_report = {"Say where the time went, and what to change", run_report};

@@ -1,0 +1,39 @@
+/* sections.h - the parts of the text report. Each prints nothing if it has nothing to say. */
+#pragma once
+#include "analyze/analysis.h"
+#include "cli/table.h"
+#include "util/text.h"
+
+void print_header(const struct analysis *analysis, bool all);
+void print_unfinished(const struct analysis *analysis, bool all);
+void print_time(const struct analysis *analysis, bool all);
+void print_calls(const struct analysis *analysis, bool all);
+void print_sites(const struct analysis *analysis, bool all);
+void print_peers(const struct analysis *analysis, bool all);
+void print_files(const struct analysis *analysis, bool all);
+void print_inside(const struct analysis *analysis, bool all);
+void print_annotations(const struct analysis *analysis, bool all);
+
+/* Arguments for a "%s". */
+#define TIME(nanoseconds) text_seconds(seconds_of(nanoseconds)).text
+#define BYTES(bytes) text_bytes(bytes).text
+#define SOME_BYTES(bytes) ((bytes) ? text_bytes(bytes) : (struct quantity){""}).text
+#define COUNT(count) text_count(count).text
+
+static inline double percent(double part, double whole)
+{
+    return whole > 0 ? 100 * part / whole : 0;
+}
+
+/* How many of `count` rows to show. */
+static inline guint shown(guint count, guint limit, bool all)
+{
+    return all ? count : MIN(count, limit);
+}
+
+/* Adds a line on the rows that were left out, if there are any. */
+static inline void table_more(struct table *table, int64_t count, const char *thing)
+{
+    if (count > 0)
+        table_row(table, "  and %s more %s%s", COUNT(count), thing, plural(count));
+}
