@@ -1,0 +1,34 @@
+/* collective.h - reads and writes that all ranks of a file make together. */
+#pragma once
+#include "engine/access/transfer.h"
+#include "engine/hints/hints.h"
+#include "engine/storage/storage.h"
+#include "engine/support/group.h"
+
+/* What a rank tells the others at the start of a collective transfer. */
+struct summary {
+    int64_t first, end; /* in the file */
+    int64_t bytes;
+    int32_t piece_size; /* the mean, at most 1 GiB; -1 if the rank has no memory for an exchange */
+    int32_t rank;
+};
+
+/* The collective state of one file. All ranks have the same hints, aggregators and flags. */
+struct collective {
+    const struct group *group;
+    struct storage *storage;
+    const struct hints *hints;
+    int *aggregators; /* ranks, `hints->cb_nodes` of them; any first few are spread over hosts */
+    bool one_host;
+    bool views_have_holes;
+    struct summary *summaries; /* one for each rank */
+    struct workspace *workspace;
+};
+
+/* Collective. A rank whose arguments were wrong passes its `error` and an empty transfer. Returns
+ * an error class on all ranks if any failed, and sets `*moved`. */
+int collective_transfer(struct collective *collective, const struct transfer *transfer, bool atomic,
+                        int error, int64_t *moved);
+
+/* Frees the buffers. The next transfer makes new ones to fit the hints. */
+void collective_trim(struct collective *collective);
