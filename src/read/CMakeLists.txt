@@ -1,3 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(sonde_read STATIC ${sources})
 target_link_libraries(sonde_read PUBLIC sonde_format sonde_util)
+
+# Source lines. The C++ runtime is linked for its demangler.
+pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw zlib)
+target_link_libraries(sonde_read PRIVATE PkgConfig::LIBDW stdc++)

@@ -32,6 +32,7 @@ struct process_data {
 struct run_data {
     struct store *store;
     struct problems problems;
+    struct site_names *site_names;
     GHashTable *objects; /* by content; see definitions.c */
     GPtrArray *memory;   /* freed with the run */
     size_t defined_bytes;

@@ -1,0 +1,18 @@
+/* errors.h - reads HDF5's error stack, and keeps Sonde's queries from showing in it. */
+#pragma once
+#include "intercept/hdf5/library.h"
+
+struct quiet {
+    unsigned is_v2;
+    void *handler, *handler_data;
+    hid_t stack;
+    int saved_errno;
+};
+
+/* Queries between these two are not recorded, call no error handler, and leave the error stack
+ * and errno as they were. */
+struct quiet hdf5_quiet_begin(const struct hdf5 *hdf5);
+void hdf5_quiet_end(const struct hdf5 *hdf5, const struct quiet *quiet);
+
+/* For FIELD_ERROR: what HDF5 calls the first cause of the failure that just happened. */
+int64_t hdf5_last_error(const struct hdf5 *hdf5);

@@ -1,0 +1,260 @@
+#include "intercept/hdf5/objects.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+#include "intercept/hdf5/shapes.h"
+#include "intercept/parallel_path.h"
+
+struct key {
+    const struct hdf5 *hdf5;
+    hid_t id;
+};
+
+struct entry {
+    struct key key;
+    struct object object;
+    char *name; /* NULL if it has none */
+    UT_hash_handle hh;
+};
+
+enum { RECENT_FILES = 256 };
+
+/* HDF5 is never called with the lock held: it has a lock of its own, and calls the program back. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct entry *entries;
+/* By file_name: the paths for ids that Sonde did not see made. */
+static struct object recent_files[RECENT_FILES];
+
+static struct entry *find(const struct hdf5 *hdf5, hid_t id)
+{
+    struct key key = {hdf5, id};
+    struct entry *entry;
+
+    HASH_FIND(hh, entries, &key, sizeof key, entry);
+    return entry;
+}
+
+static void discard(struct entry *entry)
+{
+    if (!entry)
+        return;
+    HASH_DEL(entries, entry);
+    free(entry->name);
+    free(entry);
+}
+
+/* Takes over `name`. Without memory the object is merely unknown. */
+static void remember(const struct hdf5 *hdf5, hid_t id, const struct object *object, char *name)
+{
+    struct entry *entry = malloc(sizeof *entry);
+
+    pthread_mutex_lock(&lock);
+    discard(find(hdf5, id));
+    if (entry) {
+        *entry = (struct entry){.key = {hdf5, id}, .object = *object, .name = name};
+        HASH_ADD(hh, entries, key, sizeof entry->key, entry);
+    }
+    if (!entry || !entry->hh.tbl) {
+        free(name);
+        free(entry);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+/* If `name` is not NULL it gets a copy of the name to free, or NULL. */
+static bool recall(const struct hdf5 *hdf5, hid_t id, struct object *object, char **name)
+{
+    pthread_mutex_lock(&lock);
+    const struct entry *entry = find(hdf5, id);
+
+    *object = entry ? entry->object : (struct object){0};
+    if (name)
+        *name = entry && entry->name ? strdup(entry->name) : NULL;
+    pthread_mutex_unlock(&lock);
+    return entry != NULL;
+}
+
+/* Corrects the file of `object` if `id` is in another. Returns whether it did. */
+static bool ask_for_file(const struct hdf5 *hdf5, hid_t id, struct object *object)
+{
+    char text[PATH_MAX];
+
+    if (hdf5->H5Fget_name(id, text, sizeof text) <= 0)
+        return false;
+    int64_t file_name = sonde_rec_text(text);
+    if (file_name == object->file_name)
+        return false;
+
+    pthread_mutex_lock(&lock);
+    struct object recent = recent_files[file_name % RECENT_FILES];
+    pthread_mutex_unlock(&lock);
+    object->file_name = file_name;
+    object->path = recent.file_name == file_name ? recent.path : parallel_file_path(text);
+    return true;
+}
+
+static struct object recall_or_ask(const struct hdf5 *hdf5, hid_t id, char **name)
+{
+    struct object object;
+
+    if (!recall(hdf5, id, &object, name) && ask_for_file(hdf5, id, &object)) {
+        remember(hdf5, id, &object, hdf5->H5Iget_type(id) == H5I_FILE ? strdup("/") : NULL);
+        recall(hdf5, id, &object, name);
+    }
+    return object;
+}
+
+/* Appends the steps of `path`, without the empty ones and the dots that HDF5 ignores. */
+static char *append_steps(char *end, const char *path)
+{
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        if (length > 1 || (length == 1 && *path != '.')) {
+            *end++ = '/';
+            end = mempcpy(end, path, length);
+        }
+    }
+    return end;
+}
+
+/* "/group/dataset@attribute", to free; NULL if there is no name to start from. */
+static char *full_name(const char *base, const char *name, const char *attribute)
+{
+    name = name ? name : "";
+    base = *name == '/' ? "" : base;
+    if (!base)
+        return NULL;
+    char *text = malloc(strlen(base) + strlen(name) + (attribute ? strlen(attribute) : 0) + 4);
+    if (!text)
+        return NULL;
+    char *end = append_steps(append_steps(text, base), name);
+    if (end == text)
+        *end++ = '/';
+    if (attribute)
+        end = stpcpy(stpcpy(end, "@"), attribute);
+    *end = '\0';
+    return text;
+}
+
+static struct object resolve(const struct hdf5 *hdf5, const struct object_address *address,
+                             char **name)
+{
+    char *base;
+    struct object location = recall_or_ask(hdf5, address->location, &base);
+
+    *name = full_name(base, address->name, address->attribute);
+    free(base);
+    return (struct object){location.file_name, location.path, .name = sonde_rec_text(*name)};
+}
+
+struct object object_at(const struct hdf5 *hdf5, const struct object_address *address)
+{
+    char *name;
+
+    if (!address->name && !address->attribute)
+        return recall_or_ask(hdf5, address->location, NULL);
+    struct object object = resolve(hdf5, address, &name);
+    free(name);
+    return object;
+}
+
+struct object object_for_file(const char *file_name)
+{
+    return (struct object){sonde_rec_text(file_name), .path = parallel_file_path(file_name)};
+}
+
+/* Only for an object that was opened by name from a named one, where HDF5 need not search. */
+static char *ask_for_name(const struct hdf5 *hdf5, hid_t id)
+{
+    ssize_t length = hdf5->H5Iget_name(id, NULL, 0);
+    char *name = length > 0 ? calloc(length + 1, 1) : NULL;
+
+    if (name)
+        hdf5->H5Iget_name(id, name, length + 1);
+    return name;
+}
+
+struct object object_opened(const struct hdf5 *hdf5, hid_t id, const struct object_address *address,
+                            enum opened how)
+{
+    struct object_address addressed = *address;
+    char attribute[PATH_MAX], *name;
+
+    if (how == OPENED_ATTRIBUTE && hdf5->H5Aget_name(id, sizeof attribute, attribute) >= 0)
+        addressed.attribute = attribute;
+    struct object object = resolve(hdf5, &addressed, &name);
+    bool elsewhere = how != OPENED_LATER && ask_for_file(hdf5, id, &object);
+
+    if (name && (how == OPENED_MEMBER || (elsewhere && !addressed.attribute))) {
+        free(name);
+        name = ask_for_name(hdf5, id);
+    } else if (how == OPENED_NAMELESS) {
+        free(name);
+        name = NULL;
+    }
+    object.name = sonde_rec_text(name);
+    remember(hdf5, id, &object, name);
+    return object;
+}
+
+void object_file_opened(const struct hdf5 *hdf5, hid_t id, const struct object *file)
+{
+    pthread_mutex_lock(&lock);
+    recent_files[file->file_name % RECENT_FILES] = *file;
+    pthread_mutex_unlock(&lock);
+    remember(hdf5, id, file, strdup("/"));
+}
+
+struct object object_dataset(const struct hdf5 *hdf5, hid_t id)
+{
+    struct object object = recall_or_ask(hdf5, id, NULL);
+
+    if (object.element_size)
+        return object;
+    object.element_size = size_of_new_type(hdf5, hdf5->H5Dget_type(id));
+    hid_t properties = hdf5->H5Dget_create_plist(id);
+    if (properties >= 0) {
+        object.chunk = chunk_shape(hdf5, properties);
+        hdf5->H5Pclose(properties);
+    }
+
+    pthread_mutex_lock(&lock);
+    struct entry *entry = find(hdf5, id);
+    if (entry)
+        entry->object = object;
+    pthread_mutex_unlock(&lock);
+    return object;
+}
+
+bool objects_contain(const struct hdf5 *hdf5, hid_t id)
+{
+    struct object object;
+
+    return recall(hdf5, id, &object, NULL);
+}
+
+void objects_forget(const struct hdf5 *hdf5, hid_t id)
+{
+    pthread_mutex_lock(&lock);
+    discard(find(hdf5, id));
+    pthread_mutex_unlock(&lock);
+}
+
+void objects_forget_all(const struct hdf5 *hdf5)
+{
+    struct entry *entry, *next;
+
+    pthread_mutex_lock(&lock);
+    HASH_ITER(hh, entries, entry, next)
+    {
+        if (entry->key.hdf5 == hdf5)
+            discard(entry);
+    }
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,49 @@
+/* objects.h - the names of open files, groups, datasets and attributes.
+ *
+ * Names are put together from the arguments that objects were opened with. H5Iget_name would search
+ * the whole file for an object that was reached by reference or has no link, and in a parallel file
+ * that may be a collective read. Such objects have no name here.
+ *
+ * Call these, except objects_*, only between hdf5_quiet_begin and hdf5_quiet_end. */
+#pragma once
+#include "intercept/hdf5/library.h"
+
+/* What is known of an id, as definitions; 0 where unknown. */
+struct object {
+    int64_t file_name; /* as HDF5 has it, which may be relative to an earlier working folder */
+    int64_t path;
+    int64_t name;
+    int64_t chunk;        /* of a dataset; set together with element_size */
+    int64_t element_size; /* 0 until the first transfer */
+};
+
+/* An object as a call names it: `name` is relative to `location`, `attribute` belongs to the
+ * result, and both may be NULL. */
+struct object_address {
+    hid_t location;
+    const char *name, *attribute;
+};
+
+struct object object_at(const struct hdf5 *hdf5, const struct object_address *address);
+/* The file that H5Fopen would open. */
+struct object object_for_file(const char *file_name);
+
+enum opened {
+    OPENED_AS_ADDRESSED, /* by name; only an external link can have led elsewhere */
+    OPENED_LATER,        /* asynchronously, so that asking about it would mean waiting for it */
+    OPENED_MEMBER,       /* the n-th of the addressed group's members */
+    OPENED_ATTRIBUTE,    /* the n-th of the addressed object's attributes */
+    OPENED_NAMELESS,
+};
+
+/* Remembers what `id` stands for, and returns it. */
+struct object object_opened(const struct hdf5 *hdf5, hid_t id, const struct object_address *address,
+                            enum opened how);
+void object_file_opened(const struct hdf5 *hdf5, hid_t id, const struct object *file);
+/* As object_at, with the element size and chunk shape filled in. */
+struct object object_dataset(const struct hdf5 *hdf5, hid_t id);
+
+bool objects_contain(const struct hdf5 *hdf5, hid_t id);
+void objects_forget(const struct hdf5 *hdf5, hid_t id);
+/* HDF5 gives out the same ids again after it has been closed. */
+void objects_forget_all(const struct hdf5 *hdf5);

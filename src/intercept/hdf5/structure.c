@@ -1,0 +1,122 @@
+/* structure.c - the calls that open, create, link and close files and the objects in them. */
+#include "intercept/hdf5/call.h"
+#include "intercept/hdf5/shapes.h"
+
+enum { H5F_ACC_RDWR = 1, H5F_ACC_TRUNC = 2 };
+
+static struct object_address address_of(const struct hdf5_call *call)
+{
+    return (struct object_address){hdf5_argument(call, 'l'), (const char *)hdf5_argument(call, 'n'),
+                                   (const char *)hdf5_argument(call, 'a')};
+}
+
+static void name_file(struct hdf5_call *call)
+{
+    hdf5_set_object(call, object_for_file((const char *)hdf5_argument(call, 'f')));
+}
+
+static void before_file_open(struct hdf5_call *call)
+{
+    bool writes = hdf5_argument(call, 'F') & H5F_ACC_RDWR;
+
+    name_file(call);
+    call->fields[FIELD_MODE] = sonde_rec_text(writes ? "r+" : "r");
+}
+
+static void before_file_create(struct hdf5_call *call)
+{
+    bool truncates = hdf5_argument(call, 'F') & H5F_ACC_TRUNC;
+
+    name_file(call);
+    call->fields[FIELD_MODE] = sonde_rec_text(truncates ? "w+" : "w+x");
+}
+
+static void after_file_open(struct hdf5_call *call)
+{
+    object_file_opened(call->hdf5, call->result, &call->object);
+}
+
+const struct hdf5_family hdf5_file_open = {true, NULL, before_file_open, after_file_open};
+const struct hdf5_family hdf5_file_create = {true, NULL, before_file_create, after_file_open};
+const struct hdf5_family hdf5_file_other = {.before = name_file};
+
+static void name_object(struct hdf5_call *call)
+{
+    struct object_address address = address_of(call);
+    hid_t space = hdf5_argument(call, 's');
+
+    hdf5_set_object(call, object_at(call->hdf5, &address));
+    if (space)
+        call->fields[FIELD_SHAPE] = extent_shape(call->hdf5, space);
+    call->fields[FIELD_CHUNK] = chunk_shape(call->hdf5, hdf5_argument(call, 'c'));
+}
+
+const struct hdf5_family hdf5_other = {.before = name_object};
+const struct hdf5_family hdf5_bare = {0};
+
+static void note_opened(struct hdf5_call *call, hid_t id, enum opened how)
+{
+    struct object_address address = address_of(call);
+
+    hdf5_set_object(call, object_opened(call->hdf5, id, &address, how));
+}
+
+static void after_open(struct hdf5_call *call)
+{
+    note_opened(call, call->result, call->row->async ? OPENED_LATER : OPENED_AS_ADDRESSED);
+}
+
+static void after_open_member(struct hdf5_call *call)
+{
+    note_opened(call, call->result, OPENED_MEMBER);
+}
+
+static void after_open_attribute(struct hdf5_call *call)
+{
+    note_opened(call, call->result, OPENED_ATTRIBUTE);
+}
+
+static void after_open_nameless(struct hdf5_call *call)
+{
+    note_opened(call, call->result, OPENED_NAMELESS);
+}
+
+static void after_link(struct hdf5_call *call)
+{
+    note_opened(call, hdf5_argument(call, 'o'), OPENED_AS_ADDRESSED);
+}
+
+const struct hdf5_family hdf5_open = {true, NULL, name_object, after_open};
+const struct hdf5_family hdf5_open_member = {true, NULL, name_object, after_open_member};
+const struct hdf5_family hdf5_open_attribute = {true, NULL, name_object, after_open_attribute};
+const struct hdf5_family hdf5_open_nameless = {true, NULL, name_object, after_open_nameless};
+const struct hdf5_family hdf5_link = {.before = name_object, .after = after_link};
+
+static void after_close(struct hdf5_call *call)
+{
+    hid_t id = hdf5_argument(call, 'l');
+
+    /* An id outlives a close if the program has added a reference to it. */
+    if (call->hdf5->H5Iis_valid(id) <= 0)
+        objects_forget(call->hdf5, id);
+}
+
+/* h5py closes everything with H5Idec_ref, dataspaces and property lists too. */
+static bool releases_object(const struct hdf5_call *call)
+{
+    hid_t id = hdf5_argument(call, 'l');
+
+    return objects_contain(call->hdf5, id) || call->hdf5->H5Iget_type(id) == H5I_FILE;
+}
+
+const struct hdf5_family hdf5_close = {.before = name_object, .after = after_close};
+const struct hdf5_family hdf5_release = {false, releases_object, name_object, after_close};
+
+/* This is no `before` step, since a query would start HDF5 again if it is closed already. */
+static bool forget_everything(const struct hdf5_call *call)
+{
+    objects_forget_all(call->hdf5);
+    return true;
+}
+
+const struct hdf5_family hdf5_shut_down = {.concerns = forget_everything};

@@ -1,0 +1,17 @@
+/* binary.h - opens the files that hold what a module was during the run.
+ *
+ * The path comes from a trace, so only regular files are opened. Separate debug files are looked
+ * for on the local disk alone. */
+#pragma once
+#include <libelf.h>
+
+#include "read/run.h"
+
+struct binary {
+    Elf *code;  /* NULL if it is gone or has changed */
+    Elf *debug; /* its separate debug file, or NULL */
+};
+
+/* Returns NULL, or why nothing could be opened, as words to follow the path. */
+const char *binary_open(struct binary *binary, const struct module *module);
+void binary_close(struct binary *binary);

@@ -1,0 +1,10 @@
+/* symbols.h - functions' names, from a binary's symbol tables. */
+#pragma once
+#include "read/site/binary.h"
+
+/* The array points into the binary. */
+GArray *symbols_read(const struct binary *binary);
+/* The demangled name of the function at `address`, to free; or NULL. */
+char *symbols_find(const GArray *symbols, uint64_t address);
+/* A C++ or gfortran symbol as its language writes it, and any other as it is. To free. */
+char *symbol_demangle(const char *symbol);
