@@ -85,8 +85,8 @@ class Tools:
 
 
 def fio_cases(tools: Tools) -> Iterator[Case]:
-    shapes = [(4 * KIB, 1, 2000), (MIB, 1, 150), (16 * MIB, 1, 10),
-              (4 * KIB, 256, 20), (64 * KIB, 256, 10), (MIB, 32, REPETITIONS)]
+    shapes = [(4 * KIB, 1, 2000), (MIB, 1, 250), (16 * MIB, 1, 16),
+              (4 * KIB, 256, 20), (64 * KIB, 256, 10), (MIB, 32, 15)]
     for op in ("write", "read"):
         for size, requests, repetitions in shapes:
             yield Case(

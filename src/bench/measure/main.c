@@ -57,6 +57,22 @@ static bool is_too_slow(const struct run *run, const struct measurement *row)
     return REPETITIONS_WITH_SET_UP * expected > left;
 }
 
+/* A row's claim on the time, in bytes: a repetition and a request have a price too. */
+static double weight_of(const struct measurement *row)
+{
+    return 8 * MIB + (double)(row->bytes + 4 * KIB) * row->requests * row->ranks;
+}
+
+static double row_deadline(const struct run *run, guint index)
+{
+    const struct measurement *rows = (const struct measurement *)run->plan->data;
+    double now = clock_local(), remaining = 0;
+
+    for (guint i = index; i < run->plan->len; i++)
+        remaining += weight_of(&rows[i]);
+    return now + (run->method.run_deadline - now) * weight_of(&rows[index]) / remaining;
+}
+
 static void report_row(struct run *run, const struct measurement *row,
                        const struct outcome *outcome)
 {
@@ -79,7 +95,6 @@ static bool measure_row(struct run *run, guint index)
     struct team team = row->ranks == 1 ? team_of(MPI_COMM_SELF) : run->world;
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(double));
     struct outcome outcome = {.samples = samples};
-    double now = clock_local();
 
     if (team_any(&run->world, run->world.rank == 0 && is_too_slow(run, row))) {
         notice(run, "some measurements were left out to keep within --time");
@@ -88,7 +103,7 @@ static bool measure_row(struct run *run, guint index)
     say(run, "progress",
         json_pack("{si si so}", "done", index, "of", run->plan->len, "row",
                   result_describe(row, &run->settings)));
-    run->method.row_deadline = now + (run->method.run_deadline - now) / (run->plan->len - index);
+    run->method.row_deadline = row_deadline(run, index);
     if (run->world.rank < row->ranks) {
         bool measured = measurement_moves_data(row)
                             ? measure_transfer(row, &team, &run->method, &outcome)

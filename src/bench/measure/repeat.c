@@ -3,11 +3,12 @@
 #include "bench/measure/statistics.h"
 
 #define FIRST_LEAD 50e-6
+#define LONGEST_LEAD 10e-3
 #define LATE_AFTER 10e-6
 #define CLOCK_LIFETIME 1.0
 
-enum { LATE_IN_A_ROW = 8, WORTH_OVERRUNNING = 3 };
-enum next { NEXT_REPEAT, NEXT_SYNCHRONISE, NEXT_STOP };
+enum { LATE_IN_A_ROW = 4, WORTH_OVERRUNNING = 3 };
+enum next { NEXT_REPEAT, NEXT_SYNCHRONISE, NEXT_USE_BARRIER, NEXT_STOP };
 
 struct loop {
     const struct team *team;
@@ -56,13 +57,26 @@ static bool run_once(const struct loop *loop, double *seconds, bool *late)
     return team_agree(loop->team);
 }
 
-/* Ranks that stay late however long the lead have no core of their own. */
 static void note_late_start(struct loop *loop)
 {
     loop->outcome->late++;
-    loop->lead *= 2;
-    if (++loop->late_in_a_row < LATE_IN_A_ROW)
-        return;
+    loop->late_in_a_row++;
+    loop->lead = MIN(4 * loop->lead, LONGEST_LEAD);
+}
+
+/* Ranks that stay late however long the lead have no core of their own. A row also gives up on
+ * windows when it has no time left to try them. */
+static bool windows_fail(const struct loop *loop)
+{
+    return loop->late_in_a_row >= LATE_IN_A_ROW ||
+           (loop->late_in_a_row > 0 && loop->outcome->samples->len == 0 &&
+            clock_local() > loop->method->row_deadline);
+}
+
+/* A row's samples all have the same kind of start. */
+static void use_barrier(struct loop *loop)
+{
+    loop->late_in_a_row = 0;
     loop->outcome->start = START_BARRIER;
     g_array_set_size(loop->outcome->samples, 0);
 }
@@ -110,6 +124,8 @@ static enum next decide(struct loop *loop, double synchronised_at)
     if (outcome->converged || is_out_of_time(loop) ||
         (int)outcome->samples->len >= loop->method->settings->most_repetitions)
         return NEXT_STOP;
+    if (windows_fail(loop))
+        return NEXT_USE_BARRIER;
     return clock_local() - synchronised_at > CLOCK_LIFETIME ? NEXT_SYNCHRONISE : NEXT_REPEAT;
 }
 
@@ -127,6 +143,8 @@ bool repeat(const struct team *team, const struct method *method,
             clock_synchronise(method->clock, team);
             synchronised_at = clock_local();
         }
+        if (next == NEXT_USE_BARRIER)
+            use_barrier(&loop);
         if (!run_once(&loop, &seconds, &late))
             return false;
         if (late)

@@ -13,7 +13,7 @@ static const char head[] =
     "<meta name=viewport content='width=device-width,initial-scale=1'>\n"
     "<title>Sonde file system benchmark</title>\n<style>\n"
     ":root{color-scheme:light dark}\n"
-    "body{font:15px/1.4 system-ui,sans-serif;max-width:62em;margin:2em auto;padding:0 1em}\n"
+    "body{font:15px/1.4 system-ui,sans-serif;max-width:74em;margin:2em auto;padding:0 1em}\n"
     "svg text{fill:CanvasText;font-size:12px}.plot{width:100%;max-width:760px}\n"
     ".grid{stroke:#8884}h2{text-transform:capitalize}ul{list-style:none;columns:22em;padding:0}\n"
     "table{border-collapse:collapse;font-variant-numeric:tabular-nums;white-space:pre}\n"
