@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from expectations import PROGRAMS, is_own, run_and_check
+from mpi.expectations import PROGRAMS, is_own, run_and_check
 from support import tools
 
 # Calls and bytes of same.c on two ranks.

@@ -4,7 +4,7 @@ import os
 import pathlib
 import re
 
-from expectations import PROGRAMS
+from mpi.expectations import PROGRAMS
 from support import tools
 
 SEEDS = 300

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from expectations import is_own, request_notes, run_and_check
+from mpi.expectations import is_own, request_notes, run_and_check
 from support import tools
 
 

@@ -13,5 +13,5 @@
 {{wrapper_callee real_%s}}
 
 {{foreachfn f {{recorded}}}}
-static __typeof__(P{{f}}) *real_{{f}};
+static __typeof__({{f}}) *real_{{f}};
 {{endforeachfn}}

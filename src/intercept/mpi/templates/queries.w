@@ -11,5 +11,6 @@
     MPI_Graph_map MPI_Graph_neighbors* MPI_Dist_graph_neighbors* MPI_Type_size* MPI_Type_get_*
     MPI_Type_extent MPI_Type_lb MPI_Type_ub MPI_Type_match_size MPI_Pack_size*
     MPI_Pack_external_size* MPI_Op_commutative MPI_Info_get* MPI_Win_get_* MPI_Win_shared_query*
-    MPI_Session_get_* MPI_T_*_get_* MPI_T_category_changed MPIX_*uery_*support}}
+    MPI_Session_get_* MPI_T_*_get_* MPI_T_category_changed MPIX_*uery_*support
+    MPIX_Async_get_state MPIX_Request_is_complete}}
 {{def recorded MPI_* MPIX_* {{sub {{queries}} ^ !}}}}
