@@ -38,9 +38,9 @@ struct block_header {
     uint8_t type, codec;
     uint64_t process;
     uint32_t stream, sequence;
-    uint32_t size, raw_size; /* of the payload as stored, without padding, and as decoded */
-    uint64_t first_tick, last_tick;
-    uint32_t floor; /* the fewest calls that were open at any point of the block */
+    uint32_t size, raw_size;        /* of the payload as stored, without padding, and as decoded */
+    uint64_t first_tick, last_tick; /* 0 if unknown, as in a block that is or was live */
+    uint32_t floor;                 /* the fewest calls that were open at any point of the block */
     uint32_t reserved;
     uint32_t payload_check, header_check;
 };
@@ -69,7 +69,7 @@ uint32_t block_checksum(const void *bytes, size_t size);
 void block_finish_header(struct block_header *header);
 bool block_header_is_sound(const struct block_header *header);
 
-/* A compressor that lives in `memory` and never allocates. NULL if that is too small. */
+/* A ZSTD_CCtx that lives in `memory` and never allocates. NULL if that is too small. */
 enum { COMPRESSOR_SIZE = 256 << 10 };
 struct compressor *compressor_place(void *memory);
 

@@ -161,7 +161,7 @@ static uint64_t last_tick_of_events(const struct process *process, const struct 
 {
     struct decoder decoder;
 
-    if (block->header.codec != CODEC_LIVE || !block->header.raw_size || process_has_ended(process))
+    if (block->header.last_tick || !block->header.raw_size || process_has_ended(process))
         return block->header.last_tick;
     decoder_init(&decoder, process, block, 1, loader);
     while (decoder_next(&decoder) != STEP_END)

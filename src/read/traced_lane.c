@@ -250,8 +250,7 @@ static size_t count_blocks_before(const struct process *process, const struct bl
         size_t middle = before + (high - before) / 2;
         const struct block_header *header = &blocks[middle].header;
 
-        if (header->codec != CODEC_LIVE && header->last_tick &&
-            clock_time(process->host->clock, header->last_tick) < time)
+        if (header->last_tick && clock_time(process->host->clock, header->last_tick) < time)
             before = middle + 1;
         else
             high = middle;
