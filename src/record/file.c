@@ -172,6 +172,15 @@ int rec_descriptor(void)
     return __atomic_load_n(&trace.fd, __ATOMIC_RELAXED);
 }
 
+bool rec_descriptor_is_intact(void)
+{
+    int saved = errno;
+    bool intact = kernel_is_still(rec_descriptor(), trace.identity);
+
+    errno = saved;
+    return intact;
+}
+
 void rec_yield_descriptor(void)
 {
     if (rec_descriptor() < 0)

@@ -123,6 +123,8 @@ REC_EXPORT void sonde_rec_warn(const char *what, const char *detail);
 REC_EXPORT void *sonde_rec_map(size_t size);
 /* The descriptor of the trace file, or -1. To the program it should seem closed. */
 int rec_descriptor(void);
+/* Whether that number is still the trace file's: a raw system call can close it and reuse it. */
+bool rec_descriptor_is_intact(void);
 /* Call before the program takes over that descriptor's number. */
 void rec_yield_descriptor(void);
 /* `hook` runs at exit, after the program's handlers and destructors, and may still record. */

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "record/clock.h"
+#include "record/define.h"
 #include "record/file.h"
 #include "record/lock.h"
 #include "record/process.h"
@@ -120,6 +121,8 @@ struct stream *stream_find(uintptr_t here)
 void stream_turn_block(struct stream *stream)
 {
     HOLD_LOCK();
+    /* Names go before the calls that use them, so that a file that is cut short keeps its sense. */
+    define_seal();
     encoder_seal(&stream->encoder, stream->number);
     encoder_start(&stream->encoder, stream->thread, stream->frames, stream->depth);
     if (file_size() >= rec_settings.size_limit && !rec_settings.counts_only) {

@@ -73,7 +73,7 @@ static void count(void)
 /* Runs `count` in a new image, and kills it after the argument's microseconds. */
 static void kill_later(void)
 {
-    pid_t child = vfork(); /* NOLINT(bugprone-unsafe-functions) */
+    pid_t child = vfork();
 
     if (child == 0) {
         execl("/proc/self/exe", "endings", "count", NULL);
@@ -119,11 +119,11 @@ static void workers_fork(void)
 
     put(fd, 100);
     for (int i = 0; i < 4; i++) {
-        pid_t child = i == 3 ? _Fork() : fork();
+        pid_t child = i == 0 ? _Fork() : fork();
 
         if (child == 0) {
             put(fd, 1);
-            if (i < 3)
+            if (i > 0)
                 in_threads(2, put_in_thread);
             i % 2 ? _exit(0) : exit(0);
         }

@@ -1,4 +1,5 @@
 /* What programs may do, and a tracer could be upset by. */
+#include <sched.h>
 #include <setjmp.h>
 #include <spawn.h>
 #include <stdatomic.h>
@@ -15,22 +16,31 @@
 static int data_fd, handler_fd;
 static sigjmp_buf landing;
 
+static char *shell_words[] = {"sh", "-c", "printf x >> children", NULL};
+
+static int become_shell(void *unused)
+{
+    (void)unused;
+    dup2(STDIN_FILENO, data_fd);
+    closefrom(3);
+    execv("/bin/sh", shell_words);
+    _exit(1);
+}
+
 static pid_t spawn_in_way(int way)
 {
-    char *words[] = {"sh", "-c", "printf x >> children", NULL};
+    _Alignas(16) char stack[1 << 16];
     pid_t child = -1;
 
     if (way == 0) {
-        CHECK(posix_spawn(&child, "/bin/sh", NULL, NULL, words, environ) == 0);
+        CHECK(posix_spawn(&child, "/bin/sh", NULL, NULL, shell_words, environ) == 0);
         return child;
     }
-    child = way == 1 ? fork() : vfork(); /* NOLINT(bugprone-unsafe-functions) */
-    if (child == 0) {
-        dup2(STDIN_FILENO, data_fd);
-        closefrom(3);
-        execv("/bin/sh", words);
-        _exit(1);
-    }
+    if (way == 1)
+        return clone(become_shell, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
+    child = way == 2 ? fork() : vfork();
+    if (child == 0)
+        become_shell(NULL);
     return child;
 }
 
@@ -38,7 +48,7 @@ static void *spawn_children(void *unused)
 {
     for (int i = 0; i < 12; i++) {
         put(data_fd, 100);
-        expect_success(spawn_in_way(i % 3));
+        expect_success(spawn_in_way(i % 4));
     }
     return unused;
 }
@@ -220,8 +230,11 @@ static void timeline(void)
     times[0] = now();
     fsync(fd);
     times[1] = now();
-    while (now() < times[1] + 0.3)
+    for (int i = 0; i < 30000; i++) {
         lseek(fd, 0, SEEK_SET);
+        while (now() < times[1] + i * 5e-6)
+            continue;
+    }
     usleep(300000);
     times[2] = now();
     fsync(fd);

@@ -36,10 +36,10 @@ def test_a_folder_that_cannot_be_written(endings):
 
 @pytest.mark.parametrize("limit", [0, 5000, 1000000])
 def test_a_limit_on_file_size(endings, limit):
-    check_finished_with_one_warning(files.traced("prlimit", f"--fsize={limit}", endings, "scatter",
-                                                 CALLS))
-    report = tools.report(files.TRACE, "--all")
-    assert limit < 1000000 or 0 < report["run"]["lost_records"] < CALLS
+    check_finished_with_one_warning(tools.run("prlimit", f"--fsize={limit}", tools.SONDE, "run",
+                                              "-o", files.TRACE, endings, "scatter", CALLS))
+    if limit == 1000000:
+        check_loss_is_counted()
 
 
 @pytest.mark.full

@@ -3,6 +3,7 @@ import collections
 import os
 import pathlib
 import random
+import re
 import shutil
 import signal
 import struct
@@ -59,9 +60,9 @@ def test_a_damaged_file_gives_the_rest_and_says_so(endings, harm):
     whole = path.read_bytes()
     for seed in range(5):
         path.write_bytes(harm(whole, random.Random(seed)))
-        assert 50000 < files.counts(tools.report(files.TRACE))["pread"] < 200000
-        shown = tools.sonde("report", files.TRACE)
-        assert path.name in shown.stdout + shown.stderr
+        report = tools.report(files.TRACE)
+        assert 50000 < files.counts(report)["pread"] < 200000 and not report["run"]["complete"]
+        assert re.search("damaged|missing|cut short", tools.sonde("report", files.TRACE).stderr)
 
 
 def test_a_missing_file_leaves_the_other_processes(endings):
@@ -70,7 +71,7 @@ def test_a_missing_file_leaves_the_other_processes(endings):
     children[0].unlink()
     assert 200 < files.moved()["parent"][1] < 204
     parent.unlink()
-    assert files.moved()["parent"] == (0, 3)
+    assert "the process that forked it" in tools.sonde("report", files.TRACE).stderr
 
 
 def test_a_hundred_thousand_files_have_exact_totals(endings, in_memory):

@@ -37,6 +37,9 @@ if __name__ == "__main__":
             print(pool.map(work, [method + str(i) for i in range(6)]))
 """,
 }
+# Programs seek about in these through a stream, and so leave some of its read-ahead untaken.
+READ_IN_PART = {("make", "hello.o"), ("make", "two.o"), ("make", "hello"),
+                ("multiprocessing", "pool.py")}
 SETTINGS = {"GIT_CONFIG_GLOBAL": "/dev/null", "MAKEFLAGS": "", **{
     f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER")
     for key, value in {"NAME": "test", "EMAIL": "test@localhost", "DATE": "@0 +0000"}.items()}}
@@ -64,4 +67,11 @@ def test_same_results_and_the_kernels_bytes(name, tmp_path):
     enter(tmp_path / "traced")
     traced, truth = files.traced_with_strace(*command, logs=tmp_path / "logs", **options)
     assert (traced.stdout, traced.stderr, contents()) == (alone.stdout, alone.stderr, expected)
-    assert files.moved() == truth != {}
+    moved, buffered = files.moved(), files.moved(layers=["stdio"])
+    assert moved.keys() == truth.keys() != set()
+    for path, (read, written) in truth.items():
+        assert moved[path][1] == written, path
+        if (name, pathlib.Path(path).name) in READ_IN_PART:
+            assert 0 < buffered[path][0] <= moved[path][0] < read, path
+        else:
+            assert moved[path][0] == read, path

@@ -104,7 +104,7 @@ static struct open_file *describe(int fd, int64_t path, bool appends, bool share
 /* The descriptor was inherited, or made by a function that has no wrapper. */
 __attribute__((cold, noinline)) static struct open_file *adopt(int fd)
 {
-    if (fd < 0 || fd == rec_descriptor() || !sonde_rec_active())
+    if (descriptor_visible(fd) < 0 || !sonde_rec_active())
         return NULL;
     struct open_file *file = describe(fd, 0, false, true), *other = NULL;
     struct slot *slot = file ? make_slot(fd) : NULL;

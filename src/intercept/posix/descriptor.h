@@ -57,9 +57,10 @@ void descriptor_forget_range(unsigned first, unsigned last);
 /* Call before making a process, or sending one a descriptor. */
 void descriptor_share_all(void);
 
+/* -1 in place of the recorder's descriptor. */
 static inline int descriptor_visible(int fd)
 {
-    return fd == rec_descriptor() ? -1 : fd;
+    return fd >= 0 && fd == rec_descriptor() && rec_descriptor_is_intact() ? -1 : fd;
 }
 
 /* Whether every move of the file's position passes through a wrapper of this process. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <sys/syscall.h>
@@ -34,7 +35,30 @@ void process_exec_failed(void)
         rec_exec_failed();
 }
 
-/* ---- vfork ---- */
+/* ---- Children that run in their parent's memory, while the parent's thread waits ---- */
+
+static bool is_like_vfork(int flags)
+{
+    return (flags & CLONE_VM) && (flags & CLONE_VFORK);
+}
+
+void process_before_clone(int flags)
+{
+    descriptor_share_all();
+    if (is_like_vfork(flags)) {
+        sonde_rec_suspend();
+        descriptor_borrowed++;
+    }
+}
+
+void process_after_clone(int flags)
+{
+    if (is_like_vfork(flags)) {
+        descriptor_borrowed--;
+        sonde_rec_resume();
+    }
+    descriptor_share_all();
+}
 
 static uint64_t set_signal_mask(uint64_t mask)
 {
@@ -48,18 +72,14 @@ uint64_t process_before_vfork(void)
 {
     uint64_t mask = set_signal_mask(UINT64_MAX);
 
-    descriptor_share_all();
-    sonde_rec_suspend();
-    descriptor_borrowed++;
+    process_before_clone(CLONE_VM | CLONE_VFORK);
     return mask;
 }
 
 int process_after_vfork(long result, uint64_t mask)
 {
-    if (result != 0) {
-        descriptor_borrowed--;
-        sonde_rec_resume();
-    }
+    if (result != 0)
+        process_after_clone(CLONE_VM | CLONE_VFORK);
     set_signal_mask(mask);
     if (result >= 0)
         return (int)result;
@@ -128,11 +148,16 @@ int wrap_execlp(const char *file, const char *first, ...)
 
 /* ---- Closing many descriptors, all but the recorder's ---- */
 
+static int own_descriptor(void)
+{
+    return rec_descriptor_is_intact() ? rec_descriptor() : -1;
+}
+
 REC_EXPORT int wrap_close_range(unsigned first, unsigned last, int flags) __asm__("close_range");
 int wrap_close_range(unsigned first, unsigned last, int flags)
 {
     int (*real)(unsigned, unsigned, int) = real_function(&real_close_range);
-    int own = rec_descriptor();
+    int own = own_descriptor();
 
     if (first > last || (flags & RANGE_ONLY_MARKS))
         return real(first, last, flags);
@@ -148,7 +173,7 @@ REC_EXPORT void wrap_closefrom(int first) __asm__("closefrom");
 void wrap_closefrom(int first)
 {
     void (*real)(int) = real_function(&real_closefrom);
-    int own = rec_descriptor(), saved = errno;
+    int own = own_descriptor(), saved = errno;
 
     first = first < 0 ? 0 : first;
     descriptor_forget_range(first, INT_MAX);

@@ -6,6 +6,9 @@ void process_exiting(int status);
 void process_before_exec(void);
 void process_exec_failed(void);
 
+void process_before_clone(int flags);
+void process_after_clone(int flags);
+
 /* The halves of vfork.S. Signals are blocked in between, so that no handler of the parent is taken
  * for the child. The first returns the signal mask. The second runs in both processes, with the
  * system call's result. */
