@@ -26,8 +26,8 @@ WORKLOADS = {"pwrite": "`pwrite`, 8 bytes, in order", "random": "`pwrite`, 1-64 
 TARGETS = [("Sonde", "sendrecv", "EZTrace", 0.6), ("Sonde", "iprobe", "EZTrace", 0.35),
            ("Sonde", "pwrite", "Darshan DXT", 0.4), ("Sonde", "pwrite", "EZTrace", 0.2),
            ("Sonde", "write_at", "Darshan DXT", 0.35), ("Sonde", "write_at", "EZTrace", 0.35),
-           ("Sonde summary", "pwrite", "Darshan", 1 / 3), ("Sonde summary", "sendrecv", "mpiP", 0.6),
-           ("Sonde summary", "iprobe", "mpiP", 0.6)]
+           ("Sonde summary", "pwrite", "Darshan", 1 / 3),
+           ("Sonde summary", "sendrecv", "mpiP", 0.6), ("Sonde summary", "iprobe", "mpiP", 0.6)]
 DARSHAN_SETTINGS = """MODMEM 8192
 MAX_RECORDS 1000000 DXT_POSIX,DXT_MPIIO
 NAME_INCLUDE /dev/shm POSIX,MPI-IO,DXT_POSIX,DXT_MPIIO
@@ -168,8 +168,8 @@ def lammps(bench: Bench, tools: list[Tool], options: argparse.Namespace) -> None
     pairs = [(loop_seconds(tools[0]), loop_seconds(tools[1])) for _ in range(options.rounds)]
     plain, traced = (min(times) for times in zip(*pairs))
     ratios = sorted(b / a for a, b in pairs)
-    print(f"LAMMPS: best {plain:.3f} s untraced and {traced:.3f} s traced, {traced / plain - 1:+.1%}; "
-          f"pairs from {ratios[0] - 1:+.1%} to {ratios[-1] - 1:+.1%}, "
+    print(f"LAMMPS: best {plain:.3f} s untraced and {traced:.3f} s traced, "
+          f"{traced / plain - 1:+.1%}; pairs from {ratios[0] - 1:+.1%} to {ratios[-1] - 1:+.1%}, "
           f"median {statistics.median(ratios) - 1:+.1%}\n")
 
 
@@ -186,7 +186,8 @@ def tools_for(options: argparse.Namespace, folder: pathlib.Path) -> list[Tool]:
         (folder / "darshan.conf").write_text(DARSHAN_SETTINGS)
         darshan: list[object] = ["env", f"LD_PRELOAD={options.darshan}", "DARSHAN_LOGPATH=.",
                                  f"DARSHAN_CONFIG_PATH={folder}/darshan.conf"]
-        tools += [Tool("Darshan", darshan), Tool("Darshan DXT", [*darshan, "DXT_ENABLE_IO_TRACE=1"])]
+        tools += [Tool("Darshan", darshan),
+                  Tool("Darshan DXT", [*darshan, "DXT_ENABLE_IO_TRACE=1"])]
     if options.mpip:
         tools.append(Tool("mpiP", ["env", f"LD_PRELOAD={options.mpip}", "MPIP=-k 0"]))
     return tools + [Tool(path.name, ["env", f"LD_PRELOAD={path}"]) for path in options.peer]

@@ -47,7 +47,8 @@ KINDS = {
     r"MPI_File_close": ("mpi-io", "CLOSE", "COLLECTIVE"),
     r"MPI_File_sync": ("mpi-io", "SYNC", "COLLECTIVE"),
     r"MPI_File_set_view": ("mpi-io", "VIEW", "COLLECTIVE"),
-    r"MPI_File_write(_at)?": ("mpi-io", "WRITE", ""), r"MPI_File_read(_at)?": ("mpi-io", "READ", ""),
+    r"MPI_File_write(_at)?": ("mpi-io", "WRITE", ""),
+    r"MPI_File_read(_at)?": ("mpi-io", "READ", ""),
     r"MPI_File_iwrite(_at)?": ("mpi-io", "WRITE", "NONBLOCKING"),
     r"MPI_File_write(_at)?_all": ("mpi-io", "WRITE", "COLLECTIVE"),
     r"MPI_File_read(_at)?_all": ("mpi-io", "READ", "COLLECTIVE"),
@@ -63,7 +64,8 @@ KINDS = {
     r"MPI_(Reduce|Gatherv?)": ("mpi", "COLLECTIVE", "COLLECTIVE TO_ROOT"),
     r"region": ("user", "REGION", ""), r"mark": ("user", "MARK", "INSTANT"),
     r"counter": ("user", "COUNTER", "INSTANT"), r"engine:\w+": ("internal", "PHASE", ""),
-    r"MPI_\w+": ("mpi", "OTHER", ""), r"H5\w+": ("hdf5", "OTHER", ""), r".*": ("posix", "OTHER", ""),
+    r"MPI_\w+": ("mpi", "OTHER", ""), r"H5\w+": ("hdf5", "OTHER", ""),
+    r".*": ("posix", "OTHER", ""),
 }
 
 xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
@@ -96,8 +98,8 @@ def block(kind, process, payload, stream=0, sequence=0, ticks=(0, 0), floor=0, v
     room = ctypes.create_string_buffer(len(payload))
     size = zstd_compress(room, len(payload), payload, len(payload), 1)
     stored = room.raw[:size] if size < len(payload) else payload
-    header = struct.pack("<4sHBBQIIIIQQIII", b"\x89SND", version, kind, stored is not payload, process,
-                         stream, sequence, len(stored), len(payload), *ticks, floor, 0,
+    header = struct.pack("<4sHBBQIIIIQQIII", b"\x89SND", version, kind, stored is not payload,
+                         process, stream, sequence, len(stored), len(payload), *ticks, floor, 0,
                          checksum(stored))
     return header + struct.pack("<I", checksum(header)) + stored + bytes(-len(stored) % 8)
 
@@ -249,7 +251,8 @@ class Process:
         assert len(fields) <= 10 and len(leave) <= 6, "give some of the fields in leave="
         self.kinds[name] = self.define("KIND", [
             LAYERS.index(layer), op, sum(TRAITS[trait] for trait in traits.split()), len(fields),
-            len(leave), *types[:len(fields)], *(n for each in types[len(fields):] for n in (each, 0))
+            len(leave), *types[:len(fields)],
+            *(number for each in types[len(fields):] for number in (each, 0))
         ], "\0".join([name, *fields, *leave]))
         return Call(self.kinds[name], 0, 0, 0, [self.value(*item) for item in fields.items()],
                     [self.value(*item) for item in leave.items()], [], "INSTANT" in traits, ())
@@ -258,7 +261,8 @@ class Process:
              notes=(), leave=None, polls=None, **fields):
         """Adds a call. `leave` has the fields known only on return; `polls` is (count, seconds)."""
         usual = next(meaning for pattern, meaning in KINDS.items() if re.fullmatch(pattern, name))
-        meaning = [usual[i] if given is None else given for i, given in enumerate([layer, op, traits])]
+        meaning = [usual[i] if given is None else given
+                   for i, given in enumerate([layer, op, traits])]
         call = self.make_call(name, meaning, fields, leave or {})
         call.site = self.site(site) if isinstance(site, str) else site or 0
         call.start, call.end, call.polls = start, start if call.instant else end, polls
@@ -332,8 +336,8 @@ class Trace:
         """Processes live from 0 to `seconds`, by default to the last call's end. For a large trace,
         all calls are written `times` over, `period` seconds apart."""
         if seconds is None:
-            seconds = (times - 1) * period + max((call.end or call.start for process in self.processes
-                                                  for call in process.calls()), default=0)
+            ends = (call.end or call.start for each in self.processes for call in each.calls())
+            seconds = (times - 1) * period + max(ends, default=0)
         folder = pathlib.Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         for process in self.processes:
