@@ -89,6 +89,11 @@ def dump(trace, *options):
     return [json.loads(line) for line in lines if line]
 
 
+def system_libraries():
+    """The distribution's folder of libraries, such as /usr/lib/x86_64-linux-gnu."""
+    return pathlib.Path("/usr/lib") / run("gcc", "-print-multiarch").stdout.strip()
+
+
 def compile_program(source, *flags, compiler=None):
     """Compiles a source file once per build and set of flags. Returns the program's path."""
     source = ROOT / source
