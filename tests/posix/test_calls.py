@@ -154,7 +154,11 @@ def test_the_common_path_makes_no_system_call_of_its_own():
         twin, stream = os.dup(fd), ctypes.c_void_p(libc.fopen(b"data", b"w"))
         for i in range(200):
             os.write(fd, b"x"), os.read(twin, 1), os.pwrite(fd, b"y", 9)
-            libc.fputs(b"z", stream)""")
+            libc.fputs(b"7 ", stream)
+        libc.fclose(stream)
+        stream = ctypes.c_void_p(libc.fopen(b"data", b"r"))
+        for i in range(200):
+            libc.fscanf(stream, b"%*d")""")
     made = collections.Counter(line.split("(")[0] for line in open("log") if "/data>" in line)
-    assert made["pwrite64"] == made["read"] == 200
-    assert sum(made.values()) < 600 + 12, made
+    assert made["pwrite64"] == made["read"] - 1 == 200
+    assert sum(made.values()) < 600 + 20, made

@@ -1,4 +1,5 @@
 """Bytes of streams equal those that reach the file, in C and in other languages' libraries."""
+import json
 import os
 import pathlib
 
@@ -54,3 +55,12 @@ def test_bytes_that_a_failed_flush_drops_are_taken_back():
         assert libc.fclose(stream) == -1""")
     assert files.moved() == {"data": (0, 100)}
     assert files.calls_by_file()["data"][-1]["error"] == "EFBIG"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_calls_agree_with_ftell(seed):
+    truth = json.loads(files.traced(files.PYTHON, "-S", HERE / "shuffle_stream.py", seed).stdout)
+    recorded = [[call["offset"], call["bytes"]] for call in files.calls_by_file()["data"]
+                if call["layer"] == "stdio" and "bytes" in call]
+    assert recorded == truth
+    assert sum(files.moved(layers=["stdio"])["data"]) == sum(size for _, size in truth)

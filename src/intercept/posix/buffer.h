@@ -36,3 +36,33 @@ static inline int64_t buffer_lead(const FILE *stream)
     return buffer_pending(stream) > 0 ? stream->_IO_write_ptr - stream->_IO_read_end
                                       : -buffer_unread(stream);
 }
+
+/* The pointers alone cannot tell whether a read refilled the buffer. But glibc adds each refill to
+ * its copy of the kernel's position, if it has one; so a stream without is lent one for the call.
+ */
+struct buffer_watch {
+    int64_t start; /* the program's position by that copy; -1 if nothing is being watched */
+    bool lent;
+};
+
+static inline struct buffer_watch buffer_watch(FILE *stream, int64_t position)
+{
+    int64_t unread = buffer_unread(stream);
+    bool lent = stream->_offset < 0;
+
+    if (unread <= 0 || buffer_pending(stream) || position < 0)
+        return (struct buffer_watch){.start = -1};
+    if (lent)
+        stream->_offset = position + unread;
+    return (struct buffer_watch){stream->_offset - unread, lent};
+}
+
+/* The bytes read since buffer_watch, or -1: glibc drops its copy at the end of the file. */
+static inline int64_t buffer_watched(FILE *stream, struct buffer_watch watch)
+{
+    int64_t offset = stream->_offset;
+
+    if (watch.lent)
+        stream->_offset = -1;
+    return watch.start < 0 || offset < 0 ? -1 : offset - buffer_unread(stream) - watch.start;
+}

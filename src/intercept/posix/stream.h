@@ -10,7 +10,9 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "intercept/posix/buffer.h"
 #include "intercept/posix/call.h"
+#include "intercept/posix/mark.h"
 
 enum stream_option {
     STREAM_UNLOCKED = 1 << 0, /* the function leaves locking to its caller */
@@ -19,10 +21,8 @@ enum stream_option {
 
 struct stream_call {
     struct call base;
-    FILE *stream;
-    struct open_file *file; /* NULL if the stream is not on a file */
-    struct stream_mark *mark;
-    int64_t start; /* the position */
+    struct tracked_stream at;
+    struct buffer_watch watch;
     bool locked;
     struct _pthread_cleanup_buffer cleanup;
 };
