@@ -11,8 +11,9 @@
 
 enum code_owner {
     OWNER_USER,
-    OWNER_LIBRARY,     /* skipped, to find the code that called it */
-    OWNER_INTERPRETER, /* Python or one of its bindings: the site is a line of the script */
+    OWNER_LIBRARY,        /* skipped, to find the code that called it */
+    OWNER_INTERPRETER,    /* Python: the site is a line of the script */
+    OWNER_PYTHON_BINDING, /* likewise, and it has no signal handlers */
 };
 
 struct site_entry {

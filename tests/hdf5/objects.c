@@ -122,8 +122,25 @@ static herr_t handle_error_the_old_way(void *name)
     return handle_error(H5E_DEFAULT, name);
 }
 
+/* A dataset that has been written to, with selections that Sonde must measure without an error. */
+static void fail_in_selections(hid_t file)
+{
+    hid_t dataset = H5Dopen2(file, "group/plain", H5P_DEFAULT), space = H5Dget_space(dataset);
+    hid_t null = H5Screate(H5S_NULL);
+
+    assert(H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, file, H5P_DEFAULT, values) < 0);
+    assert(H5Dwrite(dataset, H5T_NATIVE_INT, space, null, H5P_DEFAULT, values) < 0);
+    H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){0, 0}, (hsize_t[]){2, 2},
+                        (hsize_t[]){H5S_UNLIMITED, 1}, NULL);
+    assert(H5Dwrite(dataset, H5T_NATIVE_INT, null, space, H5P_DEFAULT, values) < 0);
+    H5Sclose(null);
+    H5Sclose(space);
+    H5Dclose(dataset);
+}
+
 static void fail(hid_t file)
 {
+    fail_in_selections(file);
     assert(H5Dopen2(file, "missing", H5P_DEFAULT) < 0);
     H5Eprint2(H5E_DEFAULT, stdout);
     assert(H5Dwrite(file, H5T_NATIVE_INT, 12345, 12345, 12345, values) < 0);

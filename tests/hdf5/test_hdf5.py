@@ -59,7 +59,8 @@ def test_objects_reached_by_index_reference_and_external_link(objects):
     folder, calls = objects[:2]
     path = str(folder / "objects.h5")
     assert pick(calls, "H5Dread", "path", "object", "bytes") == [
-        (path, "/group/linked", WHOLE), (path, None, WHOLE * 8), (path, "/group/chunked", WHOLE * 4)]
+        (path, "/group/linked", WHOLE), (path, None, WHOLE * 8),
+        (path, "/group/chunked", WHOLE * 4)]
     assert pick(calls, "H5Fclose", "path") == [(path,), (str(folder / "links.h5"),)]
     assert {call.get("path") for call in succeeded(calls)} == {path, str(folder / "links.h5"), None}
 
@@ -77,7 +78,7 @@ def test_failures_are_recorded_and_look_as_they_do_untraced(objects):
     assert re.sub(r"(?m)^sonde: .*\n", "", traced.stderr) == plain.stderr
     failed = [call for call in calls if "error" in call]
     assert [call["name"] for call in failed] == \
-        3 * ["H5Dopen2", "H5Dwrite", "H5Aread", "H5Gopen2", "H5Fopen"]
+        3 * [*3 * ["H5Dwrite"], "H5Dopen2", "H5Dwrite", "H5Aread", "H5Gopen2", "H5Fopen"]
     assert pick(failed, "H5Dopen2", "object", "error") == 3 * [("/missing", "Object not found")]
     assert not any(call.get("bytes") for call in failed)
 
@@ -101,13 +102,13 @@ def test_collective_transfers_and_why_not(mpi):
         ("/collective", 1, 1, None), ("/independent", 0, 0, None),
         ("/transformed", 1, 0, "a data transform")]
     assert set(pick(calls, "H5Dwrite", "path", "bytes")) == {(os.path.abspath("data.h5"), 8000)}
-    assert [call["name"] for call in calls if call["layer"] == "mpi-io" and call.get("bytes") == 8000
-            ] == ["MPI_File_write_at_all", "MPI_File_write_at", "MPI_File_write_at"]
+    below = [c["name"] for c in calls if c["layer"] == "mpi-io" and c.get("bytes") == 8000]
+    assert below == ["MPI_File_write_at_all", "MPI_File_write_at", "MPI_File_write_at"]
 
 
 @pytest.mark.parametrize("other", ["mpich", pytest.param("2", marks=pytest.mark.full)])
 def test_two_copies_in_one_process(other):
-    """Both copies give out the same ids, so a call that went to the wrong one would seem to work."""
+    """Both copies give out the same ids, so a call to the wrong one would seem to work."""
     flags = [serial_flags("2") if other == "2" else package_flags("hdf5-mpich"), serial_flags("1")]
     plugins = [tools.compile_program("tests/hdf5/writer.c", "-shared", "-fPIC", *f) for f in flags]
     script = """import ctypes, sys
@@ -121,7 +122,8 @@ sys.exit(a.begin(b"a", 10) or b.begin(b"b", 200) or a.finish() or b.finish())"""
 
 def test_wrapper_fails_cleanly_without_its_library():
     script = "import ctypes; c = ctypes.CDLL(None); print(c.H5Dwrite_multi(), c.ncmpi_sync(0))"
-    assert tools.sonde("run", "-o", "trace", sys.executable, "-S", "-c", script).stdout == "-1 -128\n"
+    done = tools.sonde("run", "-o", "trace", sys.executable, "-S", "-c", script)
+    assert done.stdout == "-1 -128\n"
 
 
 def test_netcdf4_shows_through_hdf5():
@@ -131,4 +133,25 @@ def test_netcdf4_shows_through_hdf5():
     tools.sonde("run", "-o", "trace", program)
     calls = tools.dump("trace", "--layer", "hdf5")
     assert pick(calls, "H5Dwrite", "path", "object", "chunk", "bytes", "site") == [
-        (os.path.abspath("data.nc"), "/ocean/salinity", [10, 25], 4000, marked_sites(source)["put"])]
+        (os.path.abspath("data.nc"), "/ocean/salinity", [10, 25], 4000,
+         marked_sites(source)["put"])]
+
+
+def test_serial_h5py_from_threads_and_after_chdir():
+    script = """import h5py, os, threading
+with h5py.File("data.h5", "w") as file:
+    os.chdir("/")
+    def write(number):
+        for part in range(50):
+            file[f"{number}/{part}"] = [1.0] * (number + 1)
+    threads = [threading.Thread(target=write, args=(n,)) for n in range(4)]
+    for thread in threads: thread.start()
+    for thread in threads: thread.join()
+    file["0"].attrs["step"] = 7
+    print(file["3/49"].file["0"].attrs["step"])"""
+    assert tools.sonde("run", "-o", "trace", sys.executable, "-c", script).stdout == "7\n"
+    calls = tools.dump("trace", "--layer", "hdf5")
+    path = os.path.abspath("data.h5")
+    assert sorted(pick(calls, "H5Dwrite", "path", "object", "bytes", "site")) == sorted(
+        (path, f"/{n}/{part}", 8 * (n + 1), "<string>:6") for n in range(4) for part in range(50))
+    assert pick(calls, "H5Aread", "path", "object", "bytes") == [(path, "/0@step", 8)]

@@ -18,7 +18,7 @@ def test_blocking_transfers(job):
     folder, calls, _ = job
     moved = [call for call in calls if re.match("ncmpi_(put|get)_", call["name"]) and
              "error" not in call]
-    assert [(call["name"][6:], call["object"], call.get("shape"), call["bytes"]) for call in moved] == [
+    assert [(c["name"][6:], c["object"], c.get("shape"), c["bytes"]) for c in moved] == [
         ("put_att_text", "@title", None, 5),
         ("put_att_double", "grid@range", None, 8),
         ("put_var_double_all", "grid", [10, 20], 800),
@@ -34,13 +34,14 @@ def test_blocking_transfers(job):
     assert {call["path"] for call in moved} == {str(folder / "data.nc")}
     assert all(call["collective_used"] == call["name"].endswith("_all") for call in moved[2:])
     [many] = [call for call in calls if "mput" in call["name"]]
-    assert [(note["object"], note["bytes"]) for note in many["notes"]] == [("grid", 16), ("row", 18)]
+    assert [(note["object"], note["bytes"]) for note in many["notes"]] == \
+        [("grid", 16), ("row", 18)]
 
 
 def test_requests_are_tied_to_their_wait(job):
     calls = job[1]
     posts = {call["request"]: call["name"][6:] for call in calls if "request" in call}
-    assert [[(posts[note["request"]], note["object"], note["bytes"]) for note in call.get("notes", [])]
+    assert [[(posts[n["request"]], n["object"], n["bytes"]) for n in call.get("notes", [])]
             for call in calls if re.search("wait|cancel", call["name"])] == [
         [("bput_vara_double", "row", 22)],
         [],
@@ -66,7 +67,8 @@ def test_errors(job):
 
 def test_every_function_but_the_inquiries_is_wrapped():
     def exported(library):
-        return set(re.findall(r" (ncmpi_\w+)", tools.run("nm", "-D", "--defined-only", library).stdout))
+        symbols = tools.run("nm", "-D", "--defined-only", library).stdout
+        return set(re.findall(r" (ncmpi_\w+)", symbols))
 
     theirs = exported(tools.run("gcc", "-print-file-name=libpnetcdf.so").stdout.strip())
     local = {name for name in theirs if re.search("_inq|strerr|default_format|file_info", name)}

@@ -28,7 +28,7 @@ word hdf5_intercept(struct hdf5_row *row, rec_caller caller, const word *argumen
                              .wants_after = family->after != NULL};
     if (family->concerns && !family->concerns(&call))
         return call_with_words(real, arguments);
-    if (family->before)
+    if (family->before && !(family->before_quickly && family->before_quickly(&call)))
         take_step(&call, family->before);
     call.record = enter_by_field(&row->kind, caller, call.fields);
     call.result = call_with_words(real, arguments);

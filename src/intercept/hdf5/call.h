@@ -12,6 +12,9 @@ struct hdf5_family {
     void (*before)(struct hdf5_call *call);
     /* Only after success, and if `wants_after` was left set. */
     void (*after)(struct hdf5_call *call);
+    /* Stands in for `before` where it can tell that no query will fail, and returns whether it did.
+     * Silencing HDF5 takes longer than a small write. */
+    bool (*before_quickly)(struct hdf5_call *call);
 };
 
 struct hdf5_row {

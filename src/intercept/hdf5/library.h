@@ -8,7 +8,8 @@
 typedef int64_t hid_t;
 typedef uint64_t hsize_t;
 
-enum { H5P_DEFAULT = 0, H5E_DEFAULT = 0, H5S_ALL = 0, H5S_MAX_RANK = 32, H5I_FILE = 1 };
+enum { H5P_DEFAULT = 0, H5E_DEFAULT = 0, H5S_ALL = 0, H5S_MAX_RANK = 32 };
+enum { H5I_FILE = 1, H5I_DATASPACE = 4 };
 
 struct hdf5_error {
     hid_t class, major, minor;

@@ -232,11 +232,9 @@ struct object object_dataset(const struct hdf5 *hdf5, hid_t id)
     return object;
 }
 
-bool objects_contain(const struct hdf5 *hdf5, hid_t id)
+bool objects_find(const struct hdf5 *hdf5, hid_t id, struct object *object)
 {
-    struct object object;
-
-    return recall(hdf5, id, &object, NULL);
+    return recall(hdf5, id, object, NULL);
 }
 
 void objects_forget(const struct hdf5 *hdf5, hid_t id)

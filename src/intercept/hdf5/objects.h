@@ -43,7 +43,7 @@ void object_file_opened(const struct hdf5 *hdf5, hid_t id, const struct object *
 /* As object_at, with the element size and chunk shape filled in. */
 struct object object_dataset(const struct hdf5 *hdf5, hid_t id);
 
-bool objects_contain(const struct hdf5 *hdf5, hid_t id);
+bool objects_find(const struct hdf5 *hdf5, hid_t id, struct object *object);
 void objects_forget(const struct hdf5 *hdf5, hid_t id);
 /* HDF5 gives out the same ids again after it has been closed. */
 void objects_forget_all(const struct hdf5 *hdf5);

@@ -1,5 +1,5 @@
-/* shapes.h - measures selections, chunks and types. Call these only between hdf5_quiet_begin and
- * hdf5_quiet_end. An invalid id gives zeros. */
+/* shapes.h - measures selections, chunks and types. An invalid id gives zeros, and an error in
+ * HDF5: unless it is known to be valid, call these between hdf5_quiet_begin and hdf5_quiet_end. */
 #pragma once
 #include "intercept/hdf5/library.h"
 

@@ -36,8 +36,10 @@ static void after_file_open(struct hdf5_call *call)
     object_file_opened(call->hdf5, call->result, &call->object);
 }
 
-const struct hdf5_family hdf5_file_open = {true, NULL, before_file_open, after_file_open};
-const struct hdf5_family hdf5_file_create = {true, NULL, before_file_create, after_file_open};
+const struct hdf5_family hdf5_file_open = {true, .before = before_file_open,
+                                           .after = after_file_open};
+const struct hdf5_family hdf5_file_create = {true, .before = before_file_create,
+                                             .after = after_file_open};
 const struct hdf5_family hdf5_file_other = {.before = name_file};
 
 static void name_object(struct hdf5_call *call)
@@ -86,10 +88,13 @@ static void after_link(struct hdf5_call *call)
     note_opened(call, hdf5_argument(call, 'o'), OPENED_AS_ADDRESSED);
 }
 
-const struct hdf5_family hdf5_open = {true, NULL, name_object, after_open};
-const struct hdf5_family hdf5_open_member = {true, NULL, name_object, after_open_member};
-const struct hdf5_family hdf5_open_attribute = {true, NULL, name_object, after_open_attribute};
-const struct hdf5_family hdf5_open_nameless = {true, NULL, name_object, after_open_nameless};
+const struct hdf5_family hdf5_open = {true, .before = name_object, .after = after_open};
+const struct hdf5_family hdf5_open_member = {true, .before = name_object,
+                                             .after = after_open_member};
+const struct hdf5_family hdf5_open_attribute = {true, .before = name_object,
+                                                .after = after_open_attribute};
+const struct hdf5_family hdf5_open_nameless = {true, .before = name_object,
+                                               .after = after_open_nameless};
 const struct hdf5_family hdf5_link = {.before = name_object, .after = after_link};
 
 static void after_close(struct hdf5_call *call)
@@ -105,12 +110,14 @@ static void after_close(struct hdf5_call *call)
 static bool releases_object(const struct hdf5_call *call)
 {
     hid_t id = hdf5_argument(call, 'l');
+    struct object object;
 
-    return objects_contain(call->hdf5, id) || call->hdf5->H5Iget_type(id) == H5I_FILE;
+    return objects_find(call->hdf5, id, &object) || call->hdf5->H5Iget_type(id) == H5I_FILE;
 }
 
 const struct hdf5_family hdf5_close = {.before = name_object, .after = after_close};
-const struct hdf5_family hdf5_release = {false, releases_object, name_object, after_close};
+const struct hdf5_family hdf5_release = {
+    .concerns = releases_object, .before = name_object, .after = after_close};
 
 /* This is no `before` step, since a query would start HDF5 again if it is closed already. */
 static bool forget_everything(const struct hdf5_call *call)

@@ -59,21 +59,26 @@ static void find_what_happened(struct hdf5_call *call)
         call->fields[FIELD_CAUSE] = sonde_rec_text("too few ranks share some chunks");
 }
 
+static void set_access(struct hdf5_call *call, struct object dataset, struct selection selection)
+{
+    hdf5_set_object(call, dataset);
+    call->fields[FIELD_SHAPE] = selection.shape;
+    call->fields[FIELD_ASKED] = (uint64_t)selection.elements * dataset.element_size;
+}
+
 /* Fills in the fields that describe one dataset's part in the call. */
 static void measure(struct hdf5_call *call, hid_t dataset, hid_t memory_space, hid_t file_space)
 {
     const struct hdf5 *hdf5 = call->hdf5;
     struct selection selection = {0};
 
-    hdf5_set_object(call, object_dataset(hdf5, dataset));
     if (file_space == H5S_ALL)
         selection = selection_of_new(hdf5, hdf5->H5Dget_space(dataset));
     else if (file_space != H5S_PLIST)
         selection = selection_of(hdf5, file_space);
     else if (memory_space > H5S_PLIST) /* HDF5 does not give back a property list's selection. */
         selection = selection_of(hdf5, memory_space);
-    call->fields[FIELD_SHAPE] = selection.shape;
-    call->fields[FIELD_ASKED] = (uint64_t)selection.elements * call->object.element_size;
+    set_access(call, object_dataset(hdf5, dataset), selection);
 }
 
 static void before_transfer(struct hdf5_call *call)
@@ -83,7 +88,24 @@ static void before_transfer(struct hdf5_call *call)
     call->wants_after = call->fields[FIELD_COLLECTIVE_ASKED];
 }
 
-const struct hdf5_family hdf5_transfer = {.before = before_transfer, .after = find_what_happened};
+/* These queries empty the error stack, but so will the call itself. */
+static bool before_transfer_quickly(struct hdf5_call *call)
+{
+    hid_t file_space = hdf5_argument(call, 's');
+    struct object dataset;
+
+    if (hdf5_argument(call, 'x') != H5P_DEFAULT ||
+        !objects_find(call->hdf5, hdf5_argument(call, 'l'), &dataset) || !dataset.element_size ||
+        call->hdf5->H5Iget_type(file_space) != H5I_DATASPACE)
+        return false;
+    set_access(call, dataset, selection_of(call->hdf5, file_space));
+    call->wants_after = false;
+    return true;
+}
+
+const struct hdf5_family hdf5_transfer = {.before = before_transfer,
+                                          .after = find_what_happened,
+                                          .before_quickly = before_transfer_quickly};
 
 static void before_many(struct hdf5_call *call)
 {

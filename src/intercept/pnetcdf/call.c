@@ -26,14 +26,14 @@ static void after_open(struct pnetcdf_call *call)
 {
     const int *ncid = (const int *)pnetcdf_argument(call, 'I');
 
-    if (ncid && (!call->error || !file_path(*ncid)))
-        file_set_path(*ncid, call->fields[FIELD_PATH]);
+    if (ncid && (!call->error || !pnetcdf_path(*ncid)))
+        pnetcdf_set_path(*ncid, call->fields[FIELD_PATH]);
 }
 
 static void after_close(struct pnetcdf_call *call)
 {
-    requests_finish_all(call->record, call->ncid, NC_REQ_ALL, REQUEST_CANCELLED);
-    file_set_path(call->ncid, 0);
+    pnetcdf_requests_finish_all(call->record, call->ncid, NC_REQ_ALL, REQUEST_CANCELLED);
+    pnetcdf_set_path(call->ncid, 0);
 }
 
 static void name_object(struct pnetcdf_call *call)
@@ -117,7 +117,7 @@ word pnetcdf_intercept(const struct pnetcdf_row *row, rec_caller caller, const w
                                 .ncid = word_in_role(row->signature, arguments, 'i')};
     call.fields[FIELD_PATH] = has_role(row->signature, 'f')
                                   ? parallel_file_path((const char *)pnetcdf_argument(&call, 'f'))
-                                  : file_path(call.ncid);
+                                  : pnetcdf_path(call.ncid);
     call.fields[FIELD_COUNT] = (int)pnetcdf_argument(&call, '#');
     call.fields[FIELD_COLLECTIVE_ASKED] = row->collective;
     take_step(&call, families[row->family].before);

@@ -28,18 +28,18 @@ static bool in_range(int ncid)
     return ncid >= 0 && ncid < FILES_MAX;
 }
 
-void file_set_path(int ncid, int64_t path)
+void pnetcdf_set_path(int ncid, int64_t path)
 {
     if (in_range(ncid))
         files[ncid].path = path;
 }
 
-int64_t file_path(int ncid)
+int64_t pnetcdf_path(int ncid)
 {
     return in_range(ncid) ? files[ncid].path : 0;
 }
 
-int64_t request_add(int ncid, int id, struct request request)
+int64_t pnetcdf_request_add(int ncid, int id, struct request request)
 {
     struct pending *pending = in_range(ncid) ? malloc(sizeof *pending) : NULL;
 
@@ -73,7 +73,7 @@ static void finish(struct rec_call call, struct file *file, struct pending *pend
     free(pending);
 }
 
-void request_finish(struct rec_call call, int ncid, int id, enum request_end end)
+void pnetcdf_request_finish(struct rec_call call, int ncid, int id, enum request_end end)
 {
     struct pending *pending = NULL;
 
@@ -83,7 +83,7 @@ void request_finish(struct rec_call call, int ncid, int id, enum request_end end
         finish(call, &files[ncid], pending, end);
 }
 
-void requests_finish_all(struct rec_call call, int ncid, int which, enum request_end end)
+void pnetcdf_requests_finish_all(struct rec_call call, int ncid, int which, enum request_end end)
 {
     struct pending *pending, *next;
 

@@ -12,12 +12,12 @@ struct request {
 
 enum request_end { REQUEST_DONE, REQUEST_FAILED, REQUEST_CANCELLED };
 
-void file_set_path(int ncid, int64_t path);
+void pnetcdf_set_path(int ncid, int64_t path);
 /* For FIELD_PATH; 0 if `ncid` is not open. */
-int64_t file_path(int ncid);
+int64_t pnetcdf_path(int ncid);
 
 /* Returns the value for FIELD_REQUEST, which unlike PnetCDF's `id` is never reused. */
-int64_t request_add(int ncid, int id, struct request request);
+int64_t pnetcdf_request_add(int ncid, int id, struct request request);
 /* These add a NOTE_DONE to `call` for each request. `which` is one of the NC_*REQ_ALL. */
-void request_finish(struct rec_call call, int ncid, int id, enum request_end end);
-void requests_finish_all(struct rec_call call, int ncid, int which, enum request_end end);
+void pnetcdf_request_finish(struct rec_call call, int ncid, int id, enum request_end end);
+void pnetcdf_requests_finish_all(struct rec_call call, int ncid, int which, enum request_end end);

@@ -174,7 +174,7 @@ void pnetcdf_after_post(struct pnetcdf_call *call)
                               .object = call->fields[FIELD_OBJECT],
                               .bytes = call->fields[FIELD_ASKED],
                               .reads = call->row->op == OP_READ};
-    call->fields[FIELD_REQUEST] = request_add(call->ncid, id ? *id : NC_REQ_NULL, request);
+    call->fields[FIELD_REQUEST] = pnetcdf_request_add(call->ncid, id ? *id : NC_REQ_NULL, request);
 }
 
 void pnetcdf_before_wait(struct pnetcdf_call *call)
@@ -197,13 +197,14 @@ void pnetcdf_after_wait(struct pnetcdf_call *call)
     /* PnetCDF resets the id of each request that is over. */
     for (int i = 0; call->request_ids && i < count; i++)
         if (call->request_ids[i] != NC_REQ_NULL && ids[i] == NC_REQ_NULL)
-            request_finish(call->record, call->ncid, call->request_ids[i],
-                           worked || (statuses && !statuses[i]) ? good : REQUEST_FAILED);
+            pnetcdf_request_finish(call->record, call->ncid, call->request_ids[i],
+                                   worked || (statuses && !statuses[i]) ? good : REQUEST_FAILED);
     free(call->request_ids);
 
     ncmpi.inq_nreqs(call->ncid, &left);
     if (left == 0)
-        requests_finish_all(call->record, call->ncid, NC_REQ_ALL, worked ? good : REQUEST_FAILED);
+        pnetcdf_requests_finish_all(call->record, call->ncid, NC_REQ_ALL,
+                                    worked ? good : REQUEST_FAILED);
     else if (count < 0 && worked)
-        requests_finish_all(call->record, call->ncid, count, good);
+        pnetcdf_requests_finish_all(call->record, call->ncid, count, good);
 }

@@ -55,7 +55,7 @@ enum code_owner owner_of_module(const struct loaded_module *module)
     for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++)
         if (starts_with(name, libraries[i]))
             return OWNER_LIBRARY;
-    if (starts_with(name, "libpython3") || script_is_library(module->path))
-        return OWNER_INTERPRETER;
-    return OWNER_USER;
+    if (script_is_library(module->path))
+        return within_packages(module->path) ? OWNER_PYTHON_BINDING : OWNER_INTERPRETER;
+    return starts_with(name, "libpython3") ? OWNER_INTERPRETER : OWNER_USER;
 }

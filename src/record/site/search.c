@@ -140,6 +140,8 @@ static __attribute__((noinline)) uint32_t site_up_the_stack(struct site_cache *c
 
         if (past_sonde && entry->owner == OWNER_USER)
             return entry->site;
+        if (past_sonde && entry->owner == OWNER_PYTHON_BINDING)
+            return site_in_script(cache);
         if (past_sonde && entry->owner == OWNER_INTERPRETER)
             return may_be_in_handler(cache, state) ? 0 : site_in_script(cache);
         if (!unwind_step(&state, &entry->rule))
@@ -159,7 +161,8 @@ uint32_t site_search(struct site_cache *cache, rec_caller caller)
     const struct site_entry *entry = entry_at(cache, address);
     if (entry->owner == OWNER_USER)
         return entry->site;
-    uint32_t site = site_up_the_stack(cache, caller);
+    uint32_t site = entry->owner == OWNER_PYTHON_BINDING ? site_in_script(cache)
+                                                         : site_up_the_stack(cache, caller);
     /* A library's own threads and destructors have no user's frame. */
     return site ? site : entry_at(cache, address | KEY_LAST_RESORT)->site;
 }
