@@ -7,6 +7,8 @@
  *
  * It runs a matcher of messages and one of collectives itself. Texts may hold any bytes but NUL. */
 #pragma once
+#include <jansson.h>
+
 #include "analyze/messages.h"
 #include "analyze/standstill.h"
 
@@ -17,6 +19,7 @@ struct finding {
     GArray *ranks;    /* ints, ascending: those who cause it; empty without MPI */
     const char *path; /* may be NULL */
     const struct site *site;
+    GArray *cycle; /* ints, of a deadlock only: each rank waits for the next */
     char *message; /* the evidence */
     char *advice;  /* the remedy */
 };
@@ -37,3 +40,6 @@ struct observer diagnosis_observer(struct diagnosis *diagnosis);
 /* Call once, after the last call. The verdict lives as long as the diagnosis. */
 const struct verdict *diagnosis_finish(struct diagnosis *diagnosis);
 void diagnosis_free(struct diagnosis *diagnosis);
+
+/* Sets "findings", "limits" and, unless the run finished, "standstill" in a JSON object. */
+void findings_add_json(json_t *object, const struct run *run, const struct verdict *verdict);

@@ -57,10 +57,10 @@ struct open_end {
     const struct process *process;
     const struct comm *comm;
     int64_t request; /* 0 for a blocking call */
-    int64_t tag;
+    int64_t tag, bytes;
     int peer; /* a world rank, or PEER_ANY */
     uint32_t thread;
-    bool sending;
+    bool sending, synchronous;
 };
 
 /* After messages_finish: the struct open_end that no call has completed and that nothing posted

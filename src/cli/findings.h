@@ -1,7 +1,5 @@
 /* findings.h - shows a diagnosis, for `sonde report` and `sonde status`. */
 #pragma once
-#include <jansson.h>
-
 #include "analyze/findings.h"
 
 /* Prints the section "Findings" on standard output: faults of correctness, then the costliest few
@@ -9,6 +7,3 @@
 void findings_print(const struct run *run, const struct verdict *verdict, bool all);
 /* Prints whether the job hangs, and its ranks grouped by call. Nothing if the run finished. */
 void findings_print_standstill(const struct run *run, const struct verdict *verdict, bool all);
-
-/* Sets "findings", "limits" and, unless the run finished, "standstill" in a JSON object. */
-void findings_add_json(json_t *object, const struct run *run, const struct verdict *verdict);

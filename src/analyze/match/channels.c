@@ -417,6 +417,8 @@ static void add_open(GArray *open, const struct end *end)
         .peer = end->sending ? end->envelope.destination : end->envelope.source,
         .thread = end->calls.thread,
         .sending = end->sending,
+        .synchronous = end->calls.kind->traits & TRAIT_SYNCHRONOUS,
+        .bytes = end->bytes,
     };
 
     g_array_append_val(open, entry);

@@ -250,7 +250,11 @@ static void join(struct collectives *collectives, const struct call *call)
     if (collectives->rooted && call->kind->traits & TRAIT_FROM_ROOT &&
         member->root == call->process->rank)
         collectives->rooted(collectives->state, shown);
-    if (shown->count >= shown->expected || collectives->open_members > collectives->limit)
+    bool whole = shown->count >= shown->expected;
+
+    if (!whole && collectives->open_members > collectives->limit)
+        find_instance(sequence, sequence->closed)->shown.given_up = true;
+    if (whole || collectives->open_members > collectives->limit)
         close_oldest(collectives, sequence);
     else if (member->request && call->kind->traits & TRAIT_NONBLOCKING)
         give_ticket(collectives, member,

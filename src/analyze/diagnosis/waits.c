@@ -1,0 +1,433 @@
+#include "analyze/diagnosis/waits.h"
+
+enum {
+    LEAST_WAIT = 20000, /* ns; anything shorter is the latency of a message */
+    EAGER_BYTES = 4096,
+    SPANS = 8,
+    IO_SLOTS = 4,
+};
+
+struct span {
+    int64_t start, end;
+    struct account *account;
+};
+
+struct io_slot {
+    struct activity *activity;
+    int64_t time;
+};
+
+/* What a rank has done since its past was last laid out in spans. */
+struct stretch {
+    int64_t start;
+    int64_t in_calls, in_io;
+    struct io_slot io[IO_SLOTS]; /* its costliest activities */
+};
+
+struct timeline {
+    const struct actor *actor;
+    /* The call that it is in or made last, which is not yet part of the stretch. */
+    struct place call, before;
+    int64_t call_start, call_end, call_time;
+    struct operation operation;
+    const struct name *region;
+    int64_t region_end;
+
+    struct stretch stretch;
+    unsigned span_count; /* ever; they go round */
+    struct span spans[SPANS];
+};
+
+struct waits {
+    const struct inquiry *inquiry;
+    int64_t least;
+    struct timeline *timelines; /* by actor */
+    GArray **finalizing;        /* struct member, by team */
+    GHashTable *table;
+    GPtrArray *delays;
+};
+
+static guint hash_delay(const void *key)
+{
+    const struct delay *delay = key;
+
+    return (((uintptr_t)delay->late.kind * 31 + (uintptr_t)delay->late.site) >> 4) + delay->kind;
+}
+
+static gboolean same_delay(const void *left, const void *right)
+{
+    const struct delay *a = left, *b = right;
+
+    return a->kind == b->kind && a->late.kind == b->late.kind && a->late.site == b->late.site;
+}
+
+static void free_delay(void *data)
+{
+    struct delay *delay = data;
+
+    account_clear(&delay->account);
+    g_free(delay);
+}
+
+struct waits *waits_new(const struct inquiry *inquiry)
+{
+    const struct ledger *ledger = inquiry->ledger;
+    struct waits *waits = g_new0(struct waits, 1);
+
+    waits->inquiry = inquiry;
+    waits->least = MAX(LEAST_WAIT, inquiry->run->clock_uncertainty);
+    waits->timelines = g_new0(struct timeline, ledger->actor_count);
+    for (uint32_t i = 0; i < ledger->actor_count; i++) {
+        waits->timelines[i].actor = &ledger->actors[i];
+        waits->timelines[i].stretch.start = ledger->actors[i].process->start;
+    }
+    waits->finalizing = g_new0(GArray *, ledger->team_count);
+    waits->table = g_hash_table_new(hash_delay, same_delay);
+    waits->delays = g_ptr_array_new_with_free_func(free_delay);
+    return waits;
+}
+
+void waits_free(struct waits *waits)
+{
+    for (uint32_t i = 0; i < waits->inquiry->ledger->team_count; i++)
+        g_clear_pointer(&waits->finalizing[i], g_array_unref);
+    g_free(waits->finalizing);
+    g_free(waits->timelines);
+    g_hash_table_unref(waits->table);
+    g_ptr_array_unref(waits->delays);
+    g_free(waits);
+}
+
+static struct timeline *timeline_of(struct waits *waits, const struct process *process)
+{
+    return &waits->timelines[ledger_actor(waits->inquiry->ledger, process)->index];
+}
+
+static void add_io(struct stretch *stretch, struct activity *activity, int64_t time)
+{
+    struct io_slot *slot = stretch->io, *least = slot;
+
+    for (; slot < stretch->io + IO_SLOTS && slot->activity != activity; slot++)
+        if (slot->time < least->time)
+            least = slot;
+    if (slot < stretch->io + IO_SLOTS)
+        slot->time += time;
+    else if (time > least->time)
+        *least = (struct io_slot){activity, time};
+    stretch->in_io += time;
+}
+
+static void close_call(struct timeline *timeline)
+{
+    int64_t time = MIN(timeline->call_time, timeline->call_end - timeline->stretch.start);
+
+    if (time <= 0)
+        return;
+    timeline->stretch.in_calls += time;
+    if (timeline->operation.activity)
+        add_io(&timeline->stretch, timeline->operation.activity, time);
+    timeline->call_time = 0;
+}
+
+static void restart(struct timeline *timeline, int64_t time)
+{
+    if (time > timeline->stretch.start)
+        timeline->stretch = (struct stretch){.start = time};
+}
+
+static void push_span(struct timeline *timeline, struct span span)
+{
+    struct span *last = &timeline->spans[(timeline->span_count - 1) % SPANS];
+
+    if (span.end <= span.start)
+        return;
+    if (last->account == span.account && last->end == span.start)
+        last->end = span.end;
+    else
+        timeline->spans[timeline->span_count++ % SPANS] = span;
+}
+
+/* A rank that came late, and one that was on time to compare it with. */
+struct lateness {
+    enum wait_kind kind;
+    struct timeline *late;
+    const struct timeline *punctual;
+    struct place call;
+    int64_t time, by;
+};
+
+static struct delay *find_delay(struct waits *waits, const struct lateness *lateness)
+{
+    struct delay key = {.kind = lateness->kind, .late = lateness->call};
+    struct delay *delay = g_hash_table_lookup(waits->table, &key);
+
+    if (!delay) {
+        delay = g_memdup2(&key, sizeof key);
+        g_hash_table_add(waits->table, delay);
+        g_ptr_array_add(waits->delays, delay);
+    }
+    return delay;
+}
+
+static void blame(struct delay *delay, const struct lateness *lateness, int64_t time)
+{
+    const struct timeline *late = lateness->late;
+
+    account_cell(&delay->account, late->actor)->blamed += time;
+    delay->count++;
+    if (time > delay->longest) {
+        delay->longest = time;
+        delay->waiter = lateness->punctual->call;
+        delay->before = late->before;
+        delay->region = late->region_end > lateness->time - time / 2 ? late->region : NULL;
+        delay->path = late->operation.activity ? late->operation.file->path : NULL;
+    }
+}
+
+/* The time by which the late rank's I/O exceeded the other's, activity by activity. */
+static int64_t excess_io(const struct lateness *lateness, int64_t times[IO_SLOTS])
+{
+    const struct stretch *late = &lateness->late->stretch, *other = &lateness->punctual->stretch;
+    int64_t sum = 0, total = MIN(late->in_io - other->in_io, lateness->time - late->start);
+
+    for (int i = 0; i < IO_SLOTS; i++) {
+        times[i] = late->io[i].time;
+        for (int j = 0; j < IO_SLOTS; j++)
+            if (other->io[j].activity == late->io[i].activity)
+                times[i] = MAX(0, times[i] - other->io[j].time);
+        sum += times[i];
+    }
+    for (int i = 0; sum > total && i < IO_SLOTS; i++)
+        times[i] = total > 0 ? (double)times[i] * total / sum : 0;
+    return CLAMP(total, 0, sum);
+}
+
+/* Lays out the late rank's stretch: its computing, then its excess of I/O, so that a wait is first
+ * explained by that. Its time in MPI calls is nobody's fault. Returns the delay, if any. */
+static struct delay *explain(struct waits *waits, const struct lateness *lateness)
+{
+    struct timeline *late = lateness->late;
+    const struct stretch *stretch = &late->stretch;
+    int64_t io_times[IO_SLOTS], io = excess_io(lateness, io_times), at = lateness->time - io;
+    int64_t computing = MIN(lateness->time - stretch->start - stretch->in_calls, at - stretch->start);
+    struct delay *delay = NULL;
+
+    if (lateness->call.kind && computing >= waits->least) {
+        delay = find_delay(waits, lateness);
+        push_span(late, (struct span){at - computing, at, &delay->account});
+        if (lateness->by > io)
+            blame(delay, lateness, MIN(computing, lateness->by - io));
+    }
+    for (int i = 0; i < IO_SLOTS; at += io_times[i++])
+        if (io_times[i] > 0)
+            push_span(late, (struct span){at, at + io_times[i], &stretch->io[i].activity->account});
+    restart(late, lateness->time);
+    return lateness->by > io ? delay : NULL;
+}
+
+static void charge(struct timeline *waiter, const struct timeline *late, int64_t from, int64_t to)
+{
+    from = MAX(from, waiter->stretch.start);
+    if (from >= to)
+        return;
+    for (unsigned i = late->span_count - MIN(late->span_count, SPANS); i < late->span_count; i++) {
+        struct span span = late->spans[i % SPANS];
+
+        span.start = MAX(span.start, from);
+        span.end = MIN(span.end, to);
+        if (span.end > span.start) {
+            account_cell(span.account, waiter->actor)->waited += span.end - span.start;
+            push_span(waiter, span);
+        }
+    }
+    if (waiter->operation.activity && waiter->call_start <= from && to <= waiter->call_end) {
+        waiter->operation.activity->loads[LOAD_LATE].time += to - from;
+        waiter->operation.cell->own -= MIN(to - from, waiter->operation.cell->own);
+    }
+    restart(waiter, to);
+}
+
+/* A rank that is in an I/O call was on time for all that the library does within it. */
+static void arrive(struct lateness *lateness)
+{
+    const struct timeline *late = lateness->late;
+
+    if (late->operation.activity && late->call_start <= lateness->time &&
+        lateness->time < late->call_end) {
+        lateness->kind = WAIT_LATE_ARRIVAL;
+        lateness->call = late->call;
+        lateness->time = late->call_start;
+    }
+}
+
+static void wait_for_peer(struct waits *waits, enum wait_kind kind, const struct message_end *own,
+                          const struct message_end *peer, int64_t until)
+{
+    struct timeline *waiter = timeline_of(waits, own->process);
+    struct lateness lateness = {
+        kind, timeline_of(waits, peer->process), waiter, {peer->kind, peer->site}, until, 0};
+
+    arrive(&lateness);
+    lateness.by = lateness.time - MAX(own->done_start, waiter->stretch.start);
+    if (lateness.by < waits->least || waiter == lateness.late)
+        return;
+    explain(waits, &lateness);
+    charge(waiter, lateness.late, own->done_start, MIN(lateness.time, own->done_end));
+}
+
+/* A wait for several requests may last for other reasons than a small send among them. */
+static bool send_can_block(const struct message *message)
+{
+    const struct message_end *send = &message->send;
+
+    return !(send->kind->traits & TRAIT_BUFFERED) &&
+           (send->kind->traits & TRAIT_SYNCHRONOUS || message->bytes >= EAGER_BYTES ||
+            (send->kind->op == OP_SEND && !(send->kind->traits & TRAIT_NONBLOCKING)));
+}
+
+void waits_add_message(struct waits *waits, const struct message *message)
+{
+    const struct message_end *send = &message->send, *receive = &message->receive;
+
+    if (receive->blocked && send->post_start - receive->done_start >= waits->least) {
+        wait_for_peer(waits, WAIT_LATE_SENDER, receive, send, send->post_start);
+    } else if (send->blocked && send->done_end - send->done_start >= waits->least &&
+               send->done_end > receive->post_start && send_can_block(message)) {
+        /* Many libraries move a large message only while its receiver is inside MPI. */
+        bool held = send->done_end > receive->done_start;
+
+        wait_for_peer(waits, WAIT_LATE_RECEIVER, send, receive,
+                      held ? MAX(receive->done_start, receive->post_start) : receive->post_start);
+    }
+}
+
+/* Those who came nearer to the last rank than to the typical one share the blame. */
+static void share_blame(struct waits *waits, struct delay *delay, const struct member *members,
+                        size_t count)
+{
+    int64_t typical = members[(count - 1) / 2].start, last = members[count - 1].start;
+
+    for (size_t i = count - 1; i-- > 0 && 2 * members[i].start > typical + last;)
+        account_cell(&delay->account, timeline_of(waits, members[i].process)->actor)->blamed +=
+            members[i].start - typical;
+}
+
+static void wait_for_last(struct waits *waits, const struct member *members, size_t count)
+{
+    const struct member *last = &members[count - 1], *typical = &members[(count - 1) / 2];
+    struct lateness lateness = {
+        WAIT_COLLECTIVE,          timeline_of(waits, last->process),
+        timeline_of(waits, typical->process), {last->kind, last->site}, last->start, 0};
+    bool any_waited = false;
+
+    arrive(&lateness);
+    for (size_t i = 0; i + 1 < count && !any_waited; i++)
+        any_waited = members[i].wait_end >= last->start - waits->least &&
+                     lateness.time - members[i].wait_start >= waits->least;
+    if (!any_waited)
+        return;
+    lateness.by = MAX(1, lateness.time - typical->start);
+    struct delay *delay = explain(waits, &lateness);
+
+    if (delay)
+        share_blame(waits, delay, members, count);
+    for (size_t i = 0; i + 1 < count; i++)
+        if (members[i].wait_end >= last->start - waits->least)
+            charge(timeline_of(waits, members[i].process), lateness.late, members[i].wait_start,
+                   MIN(lateness.time, members[i].wait_end));
+}
+
+void waits_add_collective(struct waits *waits, const struct collective *collective)
+{
+    const struct member *members = collective->members, *last = &members[collective->count - 1];
+
+    if (last->start - members[0].start >= waits->least)
+        wait_for_last(waits, members, collective->count);
+    /* All are level again, so nothing before this can make one late. */
+    if ((last->kind->traits & (TRAIT_ALL_WAIT | TRAIT_NONBLOCKING | TRAIT_PERSISTENT)) ==
+        TRAIT_ALL_WAIT)
+        for (size_t i = 0; i < collective->count; i++)
+            restart(timeline_of(waits, members[i].process), last->start);
+}
+
+/* A rank that has finished waits for the job to end, whether or not its last call blocks. */
+static struct member last_stop(const struct process *process, struct place place, int64_t time)
+{
+    return (struct member){.process = process, .kind = place.kind, .site = place.site,
+                           .start = time, .wait_start = time, .wait_end = INT64_MAX};
+}
+
+static void finalize(struct waits *waits, const struct timeline *timeline)
+{
+    const struct team *team = timeline->actor->team;
+    GArray **members = &waits->finalizing[team->index];
+    struct member member = last_stop(timeline->actor->process, timeline->call, timeline->call_start);
+
+    if (!*members)
+        *members = g_array_new(false, false, sizeof member);
+    g_array_append_val(*members, member);
+    if ((*members)->len == team->size)
+        wait_for_last(waits, (struct member *)(*members)->data, team->size);
+}
+
+void waits_add_call(struct waits *waits, const struct call *call, const struct operation *operation)
+{
+    if (call->process->rank < 0)
+        return;
+    struct timeline *timeline = timeline_of(waits, call->process);
+
+    if (call->kind->op == OP_REGION) {
+        timeline->region = call_name(call, FIELD_NAME);
+        timeline->region_end = call->end;
+        return;
+    }
+    bool spins = call->count > 1 && polls_spin(call->time, call->end - call->start);
+
+    close_call(timeline);
+    timeline->before = timeline->call;
+    timeline->call = (struct place){call->kind, call->site};
+    timeline->call_start = call->start;
+    timeline->call_end = call->end;
+    timeline->call_time = spins ? call->end - call->start : call->time;
+    if (operation)
+        timeline->operation = *operation;
+    else
+        timeline->operation.activity = NULL;
+    if (call->kind->op == OP_INIT)
+        restart(timeline, call->end);
+    else if (call->kind->op == OP_FINALIZE)
+        finalize(waits, timeline);
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct member *a = left, *b = right;
+
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+/* Ranks take different times to exit, so only I/O is blamed for a late end. */
+static void wait_for_exits(struct waits *waits, const struct team *team)
+{
+    g_autofree struct member *members = g_new(struct member, team->size);
+
+    for (uint32_t i = 0; i < team->size; i++) {
+        struct timeline *timeline = &waits->timelines[team->first + i];
+        const struct process *process = timeline->actor->process;
+
+        close_call(timeline);
+        timeline->operation.activity = NULL;
+        members[i] = last_stop(process, (struct place){0}, process->end);
+    }
+    qsort(members, team->size, sizeof *members, by_start);
+    wait_for_last(waits, members, team->size);
+}
+
+const GPtrArray *waits_finish(struct waits *waits)
+{
+    const struct ledger *ledger = waits->inquiry->ledger;
+
+    for (uint32_t i = 0; i < ledger->team_count; i++)
+        wait_for_exits(waits, &ledger->teams[i]);
+    return waits->delays;
+}

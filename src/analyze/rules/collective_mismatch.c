@@ -1,0 +1,197 @@
+/* collective-mismatch: the members of a communicator or file make different collective calls. */
+#include "analyze/rules/collective_mismatch.h"
+
+#include "analyze/diagnosis/rule.h"
+
+enum { STATED_MAX = 20, CAMPS_MAX = 4 };
+
+static const char advice[] =
+    "Every member must make the same collective calls in the same order, with the same root, also "
+    "when it has no data. Look for a branch or a loop count that depends on the rank.";
+
+struct mismatches {
+    struct inquiry *inquiry;
+    bool *seen; /* by communicator: once it is out of step, the rest follows from that */
+    int stated;
+};
+
+/* Members who make the same call. */
+struct camp {
+    const struct member *first;
+    GArray *ranks;
+};
+
+/* The large-count form of a function matches the plain one. */
+static bool same_function(const struct kind *a, const struct kind *b)
+{
+    size_t length = strlen(a->name) - (g_str_has_suffix(a->name, "_c") ? 2 : 0);
+
+    return !strncmp(a->name, b->name, length) &&
+           (b->name[length] == '\0' || !strcmp(b->name + length, "_c"));
+}
+
+/* On an inter-communicator the root's own group does not name it. */
+static bool agree(const struct member *a, const struct member *b)
+{
+    return (a->kind == b->kind || same_function(a->kind, b->kind)) &&
+           (a->root == b->root || a->root < 0 || b->root < 0 ||
+            !(a->kind->traits & (TRAIT_FROM_ROOT | TRAIT_TO_ROOT)));
+}
+
+bool members_agree(const struct collective *collective)
+{
+    for (size_t i = 1; i < collective->count; i++)
+        if (!agree(collective->members, &collective->members[i]))
+            return false;
+    return true;
+}
+
+static int by_size(const void *left, const void *right)
+{
+    const struct camp *a = left, *b = right;
+
+    return (a->ranks->len < b->ranks->len) - (a->ranks->len > b->ranks->len);
+}
+
+/* Largest first. The last takes in all that are left. */
+static size_t form_camps(const struct collective *collective, struct camp *camps)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < collective->count; i++) {
+        const struct member *member = &collective->members[i];
+        size_t camp = 0;
+
+        while (camp < MIN(count, CAMPS_MAX - 1) && !agree(camps[camp].first, member))
+            camp++;
+        if (camp == count)
+            camps[count++] = (struct camp){member, g_array_new(false, false, sizeof(int))};
+        g_array_append_val(camps[camp].ranks, member->process->rank);
+    }
+    qsort(camps, count, sizeof *camps, by_size);
+    return count;
+}
+
+static GString *begin_message(const struct collective *collective)
+{
+    const char *name = collective->comm->name;
+    GString *text = g_string_new("As collective call ");
+
+    if (collective->ordinal >= 0)
+        g_string_append_printf(text, "%s ", text_count(collective->ordinal + 1).text);
+    g_string_append_printf(text, "on %s, ",
+                           collective->path ? "the file" : name && *name ? name : "a communicator");
+    return text;
+}
+
+static struct finding *add_finding(struct inquiry *inquiry, const struct collective *collective)
+{
+    struct finding *finding = inquiry_add_fault(inquiry, "collective-mismatch");
+
+    finding->path = collective->path ? collective->path->text : NULL;
+    finding->advice = g_strdup(advice);
+    return finding;
+}
+
+void state_mismatch(struct inquiry *inquiry, const struct collective *collective)
+{
+    struct camp camps[CAMPS_MAX];
+    size_t count = form_camps(collective, camps);
+    struct finding *finding = add_finding(inquiry, collective);
+    GString *text = begin_message(collective);
+    guint largest = camps[0].ranks->len;
+    bool tie = camps[1].ranks->len == largest;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct member *first = camps[i].first;
+
+        g_string_append_printf(text, "%s%s called %s", i ? ", but " : "",
+                               phrase_ranks(camps[i].ranks).text,
+                               phrase_call(inquiry->run, first->kind, first->site).text);
+        if (first->root >= 0)
+            g_string_append_printf(text, " with root %d", first->root);
+        if (i > 0 || tie)
+            g_array_append_vals(finding->ranks, camps[i].ranks->data, camps[i].ranks->len);
+        g_array_unref(camps[i].ranks);
+    }
+    finding->site = camps[1].first->site;
+    finding->message = g_string_free(g_string_append_c(text, '.'), false);
+}
+
+/* Members who went on to MPI_Finalize without the call, which some libraries let pass. */
+static bool state_absence(struct inquiry *inquiry, const struct collective *collective)
+{
+    g_autoptr(GPtrArray) members = roster_members(inquiry->roster, collective->comm);
+    g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) callers = g_array_new(false, false, sizeof(int));
+    struct finding *finding = NULL;
+
+    for (size_t i = 0; i < collective->count; i++) {
+        g_hash_table_add(present, (void *)collective->members[i].process);
+        g_array_append_val(callers, collective->members[i].process->rank);
+    }
+    for (guint i = 0; i < members->len; i++) {
+        const struct process *process = members->pdata[i];
+
+        if (process->flags & PROCESS_FINALIZED && process_is_whole(process) &&
+            !g_hash_table_contains(present, process)) {
+            finding = finding ? finding : add_finding(inquiry, collective);
+            finding_add_rank(finding, process->rank);
+        }
+    }
+    if (!finding)
+        return false;
+    const struct member *first = collective->members;
+    GString *text = begin_message(collective);
+
+    g_string_append_printf(text, "%s called %s, but %s finished without it.",
+                           phrase_ranks(callers).text,
+                           phrase_call(inquiry->run, first->kind, first->site).text,
+                           phrase_ranks(finding->ranks).text);
+    finding->site = first->site;
+    finding->message = g_string_free(text, false);
+    return true;
+}
+
+static void *begin(struct inquiry *inquiry)
+{
+    struct mismatches *mismatches = g_new(struct mismatches, 1);
+
+    *mismatches = (struct mismatches){inquiry, g_new0(bool, inquiry->run->comms->len), 0};
+    return mismatches;
+}
+
+static bool all_whole(const struct collective *collective)
+{
+    for (size_t i = 0; i < collective->count; i++)
+        if (!process_is_whole(collective->members[i].process))
+            return false;
+    return true;
+}
+
+static void check(void *state, const struct collective *collective)
+{
+    struct mismatches *mismatches = state;
+    bool *seen = &mismatches->seen[collective->comm->index];
+    bool agreed = members_agree(collective);
+
+    if (*seen || (agreed && collective->count >= collective->expected))
+        return;
+    *seen = true;
+    if (mismatches->stated == STATED_MAX || !all_whole(collective))
+        return;
+    if (!agreed) {
+        state_mismatch(mismatches->inquiry, collective);
+        mismatches->stated++;
+    } else if (!collective->given_up) {
+        mismatches->stated += state_absence(mismatches->inquiry, collective);
+    }
+}
+
+static void end(void *state)
+{
+    g_free(((struct mismatches *)state)->seen);
+    g_free(state);
+}
+
+const struct watcher rule_collective_mismatch = {.begin = begin, .collective = check, .end = end};

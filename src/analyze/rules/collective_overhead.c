@@ -1,0 +1,76 @@
+/* collective-overhead: the library's time in a collective call dwarfs the file system's. */
+#include "analyze/diagnosis/rule.h"
+
+enum { DWARFS = 4, FINE_CALL_BYTES = SMALL_BYTES };
+
+struct times {
+    double call, system;
+};
+
+/* The rank that spent least in the calls waited least for others; the busiest aggregator sets the
+ * file system's pace. */
+static struct times times_of(const struct subject *subject)
+{
+    struct times times = {.call = INT64_MAX};
+    double share = (double)subject->sum.loads[LOAD_COLLECTIVE].time /
+                   subject->sum.loads[LOAD_CALLS].time;
+
+    for (guint i = 0; i < subject->cells->len; i++) {
+        const struct cell *cell = subject->cells->pdata[i];
+
+        if (cell->own > 0)
+            times.call = MIN(times.call, cell->own * MIN(1, share));
+        times.system = MAX(times.system, cell->system_time);
+    }
+    return times;
+}
+
+static double saving(const struct inquiry *inquiry, const struct activity *activity)
+{
+    (void)inquiry;
+    return activity->loads[LOAD_COLLECTIVE].count ? activity_time(activity) : 0;
+}
+
+/* A good exchange takes about as long as the file access. Without any system calls in the trace
+ * there is nothing to compare. */
+static double confirm(const struct subject *subject)
+{
+    struct times times = times_of(subject);
+
+    if (times.system == 0 || times.call < DWARFS * times.system)
+        return 0;
+    return (times.call - 2 * times.system) / subject->wall.upper;
+}
+
+static char *advise(const struct subject *subject)
+{
+    const struct process *first = subject->inquiry->run->processes->pdata[0];
+    bool ompio = uses_ompio(subject->inquiry);
+
+    if (load_mean_bytes(subject->sum.loads[LOAD_COLLECTIVE]) < FINE_CALL_BYTES)
+        return g_strdup("Each collective call has a fixed cost: make fewer, with more data in each.");
+    return g_strdup_printf(
+        "%sLay out the data so that each rank's pieces are longer, or try a larger cb_buffer_size "
+        "and %s %s.%s",
+        first->flags & PROCESS_ENGINE
+            ? ""
+            : "Try `sonde run --engine`, whose collective I/O does not list the pieces one by one. ",
+        ompio ? "more aggregators (cb_nodes)" : "more aggregators (cb_config_list=*:2)",
+        how_to_hint(subject), ompio ? " `mpiexec --mca fcoll dynamic` selects another algorithm." : "");
+}
+
+static void describe(const struct subject *subject, struct finding *finding)
+{
+    struct times times = times_of(subject);
+    struct load calls = subject->sum.loads[LOAD_COLLECTIVE];
+
+    finding->message = g_strdup_printf(
+        "%s takes %s of a rank's time, but the busiest rank spends only %s in the file system "
+        "(%s of %s on average).",
+        subject->sum.kind->name, phrase_time(times.call).text, phrase_time(times.system).text,
+        phrase_count(calls.count, "collective call").text, text_bytes(load_mean_bytes(calls)).text);
+    finding->advice = advise(subject);
+}
+
+const struct io_rule rule_collective_overhead = {"collective-overhead", .saving = saving,
+                                                 .confirm = confirm, .describe = describe};

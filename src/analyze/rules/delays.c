@@ -1,0 +1,77 @@
+#include "analyze/rules/delays.h"
+
+static const struct {
+    const char *kind, *advice;
+} wordings[] = {
+    [WAIT_LATE_SENDER] = {"late-sender",
+                          "Send before doing that work, or spread it over more ranks. If the "
+                          "receiver has other work, post MPI_Irecv and wait only when it needs the "
+                          "data."},
+    [WAIT_LATE_RECEIVER] = {"late-receiver",
+                            "Receive before doing that work, or let the sender go on: use "
+                            "MPI_Isend and wait only when it needs the buffer again."},
+    [WAIT_COLLECTIVE] = {"collective-wait",
+                         "Balance that work across the ranks. If the others have work that does "
+                         "not need the result, use the non-blocking form (such as MPI_Iallreduce); "
+                         "drop a barrier that orders nothing."},
+    [WAIT_LATE_ARRIVAL] = {"late-arrival",
+                           "The file system is not the cause. Balance the work before this call, "
+                           "or do that work after it."},
+};
+
+/* Ranks that were late now and then, as any may be, are not named. */
+static void name_culprits(const struct inquiry *inquiry, const struct delay *delay,
+                          struct finding *finding)
+{
+    g_autoptr(GPtrArray) cells = account_cells(&delay->account);
+    int64_t most = 1;
+
+    for (guint i = 0; i < cells->len; i++)
+        most = MAX(most, ((struct cell *)cells->pdata[i])->blamed);
+    for (guint i = 0; i < cells->len; i++) {
+        const struct cell *cell = cells->pdata[i];
+
+        if (3 * cell->blamed >= most)
+            finding_add_rank(finding, inquiry->ledger->actors[cell->actor].rank);
+    }
+}
+
+static char *evidence(const struct run *run, const struct delay *delay, struct finding *finding)
+{
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "%s came late to %s (%s, by up to %s), after computing",
+                    phrase_ranks(finding->ranks).text, delay->late.kind->name,
+                    phrase_count(delay->count, "time").text, phrase_time(delay->longest).text);
+    text->str[0] = g_ascii_toupper(text->str[0]);
+    if (delay->region)
+        g_string_append_printf(text, " in region \"%s\"", delay->region->text);
+    if (delay->before.kind)
+        g_string_append_printf(text, " since %s",
+                               phrase_call(run, delay->before.kind, delay->before.site).text);
+    if (delay->waiter.kind)
+        g_string_append_printf(text, ". Others waited in %s",
+                               phrase_call(run, delay->waiter.kind, delay->waiter.site).text);
+    g_string_append_c(text, '.');
+    return g_string_free(text, false);
+}
+
+void judge_delays(struct inquiry *inquiry, const GPtrArray *delays)
+{
+    for (guint i = 0; i < delays->len; i++) {
+        const struct delay *delay = delays->pdata[i];
+        double saving = ledger_wall_time(inquiry->ledger, &delay->account).upper;
+
+        if (saving < inquiry->least_saving || delay->count == 0)
+            continue;
+        struct finding *finding = inquiry_add(inquiry, wordings[delay->kind].kind, saving);
+
+        finding->site = delay->late.site;
+        finding->path = delay->kind == WAIT_LATE_ARRIVAL && delay->path ? delay->path->text : NULL;
+        name_culprits(inquiry, delay, finding);
+        finding->message = evidence(inquiry->run, delay, finding);
+        finding->advice = g_strdup(delay->late.kind->op == OP_FINALIZE
+                                       ? "Balance that last piece of work across the ranks."
+                                       : wordings[delay->kind].advice);
+    }
+}

@@ -1,0 +1,61 @@
+/* independent-io: ranks move interleaved pieces of one file, each by itself. */
+#include "analyze/diagnosis/rule.h"
+
+enum { LEAST_PIECES_EACH = 16, PIECE_BYTES_MAX = 256 << 10 };
+
+/* A collective call moves each byte twice: to its aggregator, and to the file. */
+static double saving(const struct inquiry *inquiry, const struct activity *activity)
+{
+    struct load load = activity->loads[LOAD_INDEPENDENT], pieces = activity->loads[LOAD_PIECES];
+
+    if (!activity->family->shared || pieces.count == 0 || load_mean_bytes(pieces) > PIECE_BYTES_MAX)
+        return 0;
+    load.bytes *= 2;
+    if (kind_transfers(activity->kind))
+        load.time = activity_time(activity);
+    return time_beyond_full_speed(inquiry, activity->writes, load);
+}
+
+/* Interleaved ranks each span most of what all span together. */
+static double confirm(const struct subject *subject)
+{
+    double spans = 0, low = INT64_MAX, high = 0;
+
+    for (guint i = 0; i < subject->cells->len; i++) {
+        const struct cell *cell = subject->cells->pdata[i];
+
+        if (cell->high > cell->low) {
+            spans += cell->high - cell->low;
+            low = MIN(low, cell->low);
+            high = MAX(high, cell->high);
+        }
+    }
+    return subject->workers > 1 && spans >= 1.5 * (high - low) &&
+           subject->sum.loads[LOAD_PIECES].count >= LEAST_PIECES_EACH * subject->workers;
+}
+
+static void describe(const struct subject *subject, struct finding *finding)
+{
+    struct load pieces = subject->sum.loads[LOAD_PIECES];
+    struct remedies remedies = {
+        .pnetcdf = "Leave independent data mode and use the collective calls (ncmpi_*_all), or "
+                   "ncmpi_iput_* with one ncmpi_wait_all.",
+        .hdf5 = "Ask for collective transfer with H5Pset_dxpl_mpio(H5FD_MPIO_COLLECTIVE) (in h5py, "
+                "`with dataset.collective:`), and select all of a rank's pieces in one call.",
+        .mpi_io = subject->sum.writes
+                      ? "Describe each rank's pieces with MPI_File_set_view, and write them with "
+                        "one MPI_File_write_all."
+                      : "Describe each rank's pieces with MPI_File_set_view, and read them with "
+                        "one MPI_File_read_all.",
+    };
+
+    finding->message = g_strdup_printf(
+        "%d ranks %s %s of %s on average, interleaved with each other's, by independent %s.",
+        subject->workers, subject->sum.writes ? "write" : "read",
+        phrase_count(pieces.count, "piece").text, text_bytes(load_mean_bytes(pieces)).text,
+        subject->sum.kind->name);
+    finding->advice = g_strdup(remedy_for(subject, remedies));
+}
+
+const struct io_rule rule_independent_io = {"independent-io", .needs_trace = true, .saving = saving,
+                                            .confirm = confirm, .describe = describe};

@@ -1,0 +1,81 @@
+/* small-writes and small-reads: each call's fixed cost outweighs its bytes. */
+#include "analyze/diagnosis/rule.h"
+
+enum { LEAST_CALLS_EACH = 50, PAGE_BYTES = 4096 };
+
+/* The program's own small calls, or those that a library made of its large ones. */
+static struct load small_load(const struct activity *activity, bool writes)
+{
+    struct load own = activity->loads[LOAD_SMALL];
+    struct load system = activity->loads[writes ? LOAD_SMALL_WRITES : LOAD_SMALL_READS];
+    const struct kind *kind = activity->kind;
+
+    if (activity->writes != writes && kind_transfers(kind))
+        return (struct load){0};
+    if (kind->layer == LAYER_STDIO && kind->op == OP_SYNC && writes) {
+        struct load flushes = activity->loads[LOAD_CALLS];
+
+        flushes.bytes = activity->family->bytes_written;
+        return load_mean_bytes(flushes) < PAGE_BYTES ? flushes : (struct load){0};
+    }
+    own.time = MIN(own.time, activity_time(activity));
+    return kind->layer != LAYER_STDIO && own.time > system.time ? own : system;
+}
+
+static double saving(const struct inquiry *inquiry, const struct activity *activity, bool writes)
+{
+    struct load load = small_load(activity, writes);
+    double beyond = time_beyond_full_speed(inquiry, writes, load);
+
+    /* Up to a page, the call itself is half of the cost on any file system. */
+    return load_mean_bytes(load) <= PAGE_BYTES && !inquiry->baseline ? MAX(beyond, load.time / 2.0)
+                                                                      : beyond;
+}
+
+static double confirm(const struct subject *subject, bool writes)
+{
+    return small_load(&subject->sum, writes).count >= LEAST_CALLS_EACH * subject->workers;
+}
+
+static void describe(const struct subject *subject, struct finding *finding, bool writes)
+{
+    static const struct remedies remedies = {
+        .pnetcdf = "Post the pieces with ncmpi_iput_* or ncmpi_iget_* and finish them with one "
+                   "ncmpi_wait_all.",
+        .hdf5 = "Move more in each H5Dwrite or H5Dread: a larger hyperslab, or several joined with "
+                "H5S_SELECT_OR. Make chunks 1 MiB or more (H5Pset_chunk), with a cache that holds "
+                "them (H5Pset_chunk_cache).",
+        .mpi_io = "Gather the pieces in memory and move 1 MiB or more in each call. Describe "
+                  "scattered pieces with MPI_File_set_view and use one collective call.",
+        .system = "Gather the pieces in a buffer and move 1 MiB or more in each call, or use a "
+                  "stdio stream with a large setvbuf buffer and no fflush after each piece.",
+    };
+    struct load load = small_load(&subject->sum, writes);
+    bool own = load.count <= subject->sum.loads[LOAD_CALLS].count;
+    const char *name = subject->sum.kind->name;
+
+    finding->message = g_strdup_printf(
+        "%s %s %s%s of %s on average, at %s each.", name, own ? "is called for" : "turns into",
+        text_count(load.count).text, writes ? " writes" : " reads",
+        text_bytes(load_mean_bytes(load)).text, phrase_time((double)load.time / load.count).text);
+    finding->advice = g_strdup(remedy_for(subject, remedies));
+}
+
+#define SMALL_RULE(name, kind_text, writes)                                                     \
+    static double name##_saving(const struct inquiry *inquiry, const struct activity *activity) \
+    {                                                                                           \
+        return saving(inquiry, activity, writes);                                               \
+    }                                                                                           \
+    static double name##_confirm(const struct subject *subject)                                 \
+    {                                                                                           \
+        return confirm(subject, writes);                                                        \
+    }                                                                                           \
+    static void name##_describe(const struct subject *subject, struct finding *finding)         \
+    {                                                                                           \
+        describe(subject, finding, writes);                                                     \
+    }                                                                                           \
+    const struct io_rule rule_##name = {kind_text, .saving = name##_saving,                     \
+                                        .confirm = name##_confirm, .describe = name##_describe}
+
+SMALL_RULE(small_writes, "small-writes", true);
+SMALL_RULE(small_reads, "small-reads", false);
