@@ -19,14 +19,12 @@ struct analysis *analysis_run(const struct run *run, const struct baseline *base
     analysis->run = run;
     analysis->baseline = baseline;
     analysis->insides = insides_new(run);
-    struct messages *messages = messages_new(run, NULL, NULL);
+    analysis->diagnosis = diagnosis_new(run, baseline);
     struct observer observers[] = {insides_observer(analysis->insides),
-                                   messages_observer(messages)};
+                                   diagnosis_observer(analysis->diagnosis)};
     pass_run(run, observers, G_N_ELEMENTS(observers));
     analysis->inside = insides_finish(analysis->insides);
-    analysis->verdict = g_memdup2(&(struct verdict){.messages = messages_finish(messages)},
-                                  sizeof(struct verdict));
-    messages_free(messages);
+    analysis->verdict = diagnosis_finish(analysis->diagnosis);
     analysis->totals = g_thread_join(totalling);
     analysis->overview = overview_of(analysis->totals);
     analysis->problems = run_problems(run);
@@ -36,7 +34,7 @@ struct analysis *analysis_run(const struct run *run, const struct baseline *base
 void analysis_free(struct analysis *analysis)
 {
     g_strfreev(analysis->problems);
-    g_free((void *)analysis->verdict);
+    diagnosis_free(analysis->diagnosis);
     insides_free(analysis->insides);
     totals_free(analysis->totals);
     g_free(analysis);

@@ -28,7 +28,7 @@ struct collective {
     size_t expected;         /* members whose calls were traced */
     size_t count;            /* those who have come; fewer than expected if some never did */
     struct member *members;  /* in order of start */
-    bool given_up; /* to save memory: more members may yet come, unseen */
+    bool given_up;           /* to save memory: more members may yet come, unseen */
 };
 
 /* The instance is valid during the call. */

@@ -62,7 +62,8 @@ static void print_heading(const struct verdict *verdict)
     else if (verdict->standstill)
         puts("\nFindings: none in the calls that finished.");
     else
-        printf("\nFindings: nothing to fix%s.\n", verdict->limits->len ? " in what could be checked" : "");
+        printf("\nFindings: nothing to fix%s.\n",
+               verdict->limits->len ? " in what could be checked" : "");
 }
 
 void findings_print(const struct run *run, const struct verdict *verdict, bool all)
@@ -98,7 +99,8 @@ static char *members_text(const struct rank_group *group, bool all)
     }
     g_autofree char *list = describe_ranks(numbers, all ? G_MAXUINT : FEW_RUNS);
 
-    return g_strdup_printf("%s%s %s", first->rank >= 0 ? "rank" : "pid", plural(numbers->len), list);
+    return g_strdup_printf("%s%s %s", first->rank >= 0 ? "rank" : "pid", plural(numbers->len),
+                           list);
 }
 
 static char *doing_text(const struct rank_group *group, bool all)
@@ -146,11 +148,13 @@ static void print_state(const struct run *run, const struct standstill *standsti
                run->running ? "ago" : "before the trace ends");
     else
         printf("\nThe job %s%s: no progress in the last %s.\n", run->running ? "hangs" : "hung",
-               standstill->state == JOB_DEADLOCKED ? " in a deadlock" : ", or computed for unusually long",
+               standstill->state == JOB_DEADLOCKED ? " in a deadlock"
+                                                   : ", or computed for unusually long",
                silence.text);
     if (first && (standstill->state != JOB_PROGRESSING || !run->running))
         printf("%s %d stopped first, at %s.\n", first->rank >= 0 ? "Rank" : "Process",
-               first->rank >= 0 ? first->rank : first->pid, time_text(standstill->first_stopped_at).text);
+               first->rank >= 0 ? first->rank : first->pid,
+               time_text(standstill->first_stopped_at).text);
 }
 
 /* Where there are many groups, the largest and the smallest say most. */
@@ -161,7 +165,8 @@ void findings_print_standstill(const struct run *run, const struct verdict *verd
     if (!standstill)
         return;
     struct table *table = table_new("lrll");
-    guint count = standstill->groups->len, hidden = all || count <= FEW_GROUPS ? 0 : count - FEW_GROUPS;
+    guint count = standstill->groups->len,
+          hidden = all || count <= FEW_GROUPS ? 0 : count - FEW_GROUPS;
 
     print_state(run, standstill);
     table_row(table, "Where they %s\tfor\tline\tcall", run->running ? "are" : "were");

@@ -122,6 +122,7 @@ struct run {
     int pid_count; /* processes as the system counts them */
     int64_t lost_records;
     int64_t stored_bytes;
+    int64_t clock_uncertainty; /* how far times on different hosts may be off, after alignment */
     GPtrArray *processes; /* by world and rank, then those without a rank by start */
     GPtrArray *hosts, *names, *kinds, *sites, *comms; /* by index */
     GArray *missing_ranks;                            /* ints: ranks that left no trace */

@@ -30,22 +30,23 @@ struct sample {
 
 static guint hash_activity(const void *key)
 {
-    const struct activity *activity = key;
+    const struct io_activity *activity = key;
 
     return (((uintptr_t)activity->kind * 31 + (uintptr_t)activity->site) * 31 +
-            (uintptr_t)activity->family) >> 4;
+            (uintptr_t)activity->family) >>
+           4;
 }
 
 static gboolean same_activity(const void *left, const void *right)
 {
-    const struct activity *a = left, *b = right;
+    const struct io_activity *a = left, *b = right;
 
     return a->kind == b->kind && a->site == b->site && a->family == b->family;
 }
 
 static void free_activity(void *data)
 {
-    struct activity *activity = data;
+    struct io_activity *activity = data;
 
     account_clear(&activity->account);
     g_free(activity);
@@ -85,8 +86,8 @@ static struct operation find_operation(struct activities *activities, const stru
 
     if (!file || (kind->layer >= LAYER_STDIO && site_is_mpi(site)))
         return (struct operation){0};
-    struct activity key = {.kind = kind, .site = site, .family = file->family};
-    struct activity *activity = g_hash_table_lookup(activities->table, &key);
+    struct io_activity key = {.kind = kind, .site = site, .family = file->family};
+    struct io_activity *activity = g_hash_table_lookup(activities->table, &key);
 
     if (!activity) {
         key.writes = kind->op == OP_WRITE;
@@ -110,7 +111,7 @@ static void load_add(struct load *sum, struct load load)
 static void add_own(const struct operation *operation, const struct actor *actor,
                     const struct sample *sample, const struct name *cause)
 {
-    struct activity *activity = operation->activity;
+    struct io_activity *activity = operation->activity;
 
     load_add(&activity->loads[LOAD_CALLS], sample->all);
     load_add(&activity->loads[LOAD_SMALL], sample->small);
@@ -127,7 +128,7 @@ static void add_own(const struct operation *operation, const struct actor *actor
 static void add_system(struct activities *activities, const struct operation *operation,
                        const struct sample *sample)
 {
-    struct activity *activity = operation->activity;
+    struct io_activity *activity = operation->activity;
     bool writes = sample->kind->op == OP_WRITE;
 
     operation->cell->system_time += sample->all.time;
@@ -224,8 +225,9 @@ static struct operation *awaited_operation(struct activities *activities, struct
                                            const struct call *call)
 {
     for (const struct call *note = call->notes; note; note = note->notes) {
-        const struct kind *origin =
-            note->kind->op == NOTE_DONE && call_value(note, FIELD_PATH, 0) ? note_origin(note) : NULL;
+        const struct kind *origin = note->kind->op == NOTE_DONE && call_value(note, FIELD_PATH, 0)
+                                        ? note_origin(note)
+                                        : NULL;
 
         if (origin)
             return recall(activities, lane, origin, note_origin_site(note),
@@ -261,8 +263,8 @@ static void begin_operation(struct activities *activities, struct lane *lane,
 {
     struct actor *actor = ledger_actor(activities->ledger, call->process);
 
-    if (call->kind->layer == LAYER_MPI || (call->kind->op == OP_COMPLETE &&
-                                           call->kind->layer == LAYER_MPI_IO)) {
+    if (call->kind->layer == LAYER_MPI ||
+        (call->kind->op == OP_COMPLETE && call->kind->layer == LAYER_MPI_IO)) {
         lane->current = awaited_operation(activities, lane, call);
         sample->all.count = 0;
     } else {

@@ -27,7 +27,7 @@ enum load_id {
     LOAD_COUNT,
 };
 
-struct activity {
+struct io_activity {
     const struct kind *kind;
     const struct site *site;
     struct family *family;
@@ -38,14 +38,14 @@ struct activity {
     double unclaimed; /* the part of its time that no finding has yet */
 };
 
-static inline int64_t activity_time(const struct activity *activity)
+static inline int64_t activity_time(const struct io_activity *activity)
 {
     return activity->loads[LOAD_CALLS].time - activity->loads[LOAD_LATE].time;
 }
 
 /* The I/O call of the program's within which a call is made. */
 struct operation {
-    struct activity *activity;
+    struct io_activity *activity;
     struct cell *cell;
     struct file *file;
     bool through_mpi_io; /* an MPI-IO read or write has been seen in it */

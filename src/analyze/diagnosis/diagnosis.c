@@ -5,7 +5,7 @@
 #include "analyze/rules/rules.h"
 #include "read/tally.h"
 
-enum { WATCHER_COUNT = G_N_ELEMENTS(watchers), OP_LIMIT = 64 };
+enum { WATCHER_COUNT = G_N_ELEMENTS(watchers) };
 
 struct diagnosis {
     struct inquiry inquiry;

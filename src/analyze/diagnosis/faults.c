@@ -11,7 +11,9 @@ static guint hash_fault(const void *key)
 {
     const struct fault *fault = key;
 
-    return (((uintptr_t)fault->kind * 31 + (uintptr_t)fault->site) * 31 + (uintptr_t)fault->detail) >> 4;
+    return (((uintptr_t)fault->kind * 31 + (uintptr_t)fault->site) * 31 +
+            (uintptr_t)fault->detail) >>
+           4;
 }
 
 static gboolean same_fault(const void *left, const void *right)

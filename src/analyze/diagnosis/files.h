@@ -12,7 +12,8 @@ struct family {
     bool shared;         /* some file of it was used by several actors */
     struct load unlocks; /* these never wait, so they show what a lock costs by itself */
     int64_t bytes_written;
-    int64_t bytes_placed, bytes_reread; /* read from known offsets; and of those, not for the first time */
+    int64_t bytes_placed,
+        bytes_reread; /* read from known offsets; and of those, not for the first time */
 };
 
 struct file {

@@ -6,7 +6,8 @@
 static struct actor *add_actor(struct ledger *ledger, const struct process *process, bool new_team)
 {
     if (new_team) {
-        ledger->teams[ledger->team_count] = (struct team){ledger->team_count, ledger->actor_count, 0};
+        ledger->teams[ledger->team_count] =
+            (struct team){ledger->team_count, ledger->actor_count, 0};
         ledger->team_count++;
     }
     struct actor *actor = &ledger->actors[ledger->actor_count];
@@ -33,8 +34,8 @@ static int64_t unseen_waiting(const struct run *run, const struct process *proce
         const struct kind *kind = tally->kind;
 
         if ((kind->layer == LAYER_MPI && kind->op != OP_INIT) ||
-            (kind->layer == LAYER_MPI_IO && kind->traits & TRAIT_COLLECTIVE && kind->op != OP_READ &&
-             kind->op != OP_WRITE))
+            (kind->layer == LAYER_MPI_IO && kind->traits & TRAIT_COLLECTIVE &&
+             kind->op != OP_READ && kind->op != OP_WRITE))
             time += tally->counters.time;
     }
     return time;

@@ -29,7 +29,8 @@ struct cell {
     int64_t blamed; /* waiting that this actor caused */
     /* Of I/O only. */
     int64_t bytes, system_time;
-    int64_t low, high, next; /* offsets: its first byte, its last, and where its last access ended */
+    int64_t low, high,
+        next; /* offsets: its first byte, its last, and where its last access ended */
     const struct name *path; /* its latest */
 };
 

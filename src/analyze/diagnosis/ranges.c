@@ -49,7 +49,8 @@ static void append(struct ranges *ranges, uint32_t actor, struct range range)
     size_t *latest = &ranges->latest[actor];
     struct range *last = *latest < ranges->count ? &ranges->items[*latest] : NULL;
 
-    if (last && last->end == range.start && last->owner == range.owner && last->file == range.file) {
+    if (last && last->end == range.start && last->owner == range.owner &&
+        last->file == range.file) {
         last->end = range.end;
         return;
     }

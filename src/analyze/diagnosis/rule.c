@@ -6,11 +6,11 @@ static const double default_bytes_per_second = 2147483648.0;
 enum { LEAST_MEASURED_BYTES = 8 << 20 };
 
 struct claim {
-    struct activity *activity;
+    struct io_activity *activity;
     double part; /* of its time */
 };
 
-static void add_activity(struct activity *sum, const struct activity *activity)
+static void add_activity(struct io_activity *sum, const struct io_activity *activity)
 {
     for (int i = 0; i < LOAD_COUNT; i++) {
         sum->loads[i].count += activity->loads[i].count;
@@ -111,7 +111,7 @@ void io_rule_apply(struct inquiry *inquiry, const struct io_rule *rule)
     const GPtrArray *activities = inquiry->activities->all;
 
     for (guint i = 0; i < activities->len; i++) {
-        struct activity *activity = activities->pdata[i];
+        struct io_activity *activity = activities->pdata[i];
         double time = activity_time(activity);
         double saving = time > 0 ? rule->saving(inquiry, activity) : 0;
 

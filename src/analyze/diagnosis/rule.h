@@ -7,9 +7,9 @@
 /* The activities on one family of files in which a rule sees something to save, added up. */
 struct subject {
     const struct inquiry *inquiry;
-    struct activity sum;  /* with the kind, site and family of the one that has most to save */
-    GPtrArray *cells;     /* those of the sum, by actor */
-    int workers;          /* actors who made such calls */
+    struct io_activity sum; /* with the kind, site and family of the one that has most to save */
+    GPtrArray *cells;       /* those of the sum, by actor */
+    int workers;            /* actors who made such calls */
     int team_size;
     int64_t file_count;
     struct wall_time wall; /* that the activities cost the job */
@@ -22,7 +22,7 @@ struct io_rule {
     bool needs_trace;
     bool across_files; /* one finding for all files, not one for each family */
     /* Nanoseconds, summed over ranks, that a repair would take off the activity. */
-    double (*saving)(const struct inquiry *inquiry, const struct activity *activity);
+    double (*saving)(const struct inquiry *inquiry, const struct io_activity *activity);
     /* The part of those savings that holds for the subject as a whole: 0 rejects it. */
     double (*confirm)(const struct subject *subject);
     /* Sets the message and the advice. The ranks start out as all workers. */

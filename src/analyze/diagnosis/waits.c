@@ -13,7 +13,7 @@ struct span {
 };
 
 struct io_slot {
-    struct activity *activity;
+    struct io_activity *activity;
     int64_t time;
 };
 
@@ -103,7 +103,7 @@ static struct timeline *timeline_of(struct waits *waits, const struct process *p
     return &waits->timelines[ledger_actor(waits->inquiry->ledger, process)->index];
 }
 
-static void add_io(struct stretch *stretch, struct activity *activity, int64_t time)
+static void add_io(struct stretch *stretch, struct io_activity *activity, int64_t time)
 {
     struct io_slot *slot = stretch->io, *least = slot;
 
@@ -209,7 +209,8 @@ static struct delay *explain(struct waits *waits, const struct lateness *latenes
     struct timeline *late = lateness->late;
     const struct stretch *stretch = &late->stretch;
     int64_t io_times[IO_SLOTS], io = excess_io(lateness, io_times), at = lateness->time - io;
-    int64_t computing = MIN(lateness->time - stretch->start - stretch->in_calls, at - stretch->start);
+    int64_t computing =
+        MIN(lateness->time - stretch->start - stretch->in_calls, at - stretch->start);
     struct delay *delay = NULL;
 
     if (lateness->call.kind && computing >= waits->least) {
@@ -315,9 +316,12 @@ static void share_blame(struct waits *waits, struct delay *delay, const struct m
 static void wait_for_last(struct waits *waits, const struct member *members, size_t count)
 {
     const struct member *last = &members[count - 1], *typical = &members[(count - 1) / 2];
-    struct lateness lateness = {
-        WAIT_COLLECTIVE,          timeline_of(waits, last->process),
-        timeline_of(waits, typical->process), {last->kind, last->site}, last->start, 0};
+    struct lateness lateness = {WAIT_COLLECTIVE,
+                                timeline_of(waits, last->process),
+                                timeline_of(waits, typical->process),
+                                {last->kind, last->site},
+                                last->start,
+                                0};
     bool any_waited = false;
 
     arrive(&lateness);
@@ -353,15 +357,20 @@ void waits_add_collective(struct waits *waits, const struct collective *collecti
 /* A rank that has finished waits for the job to end, whether or not its last call blocks. */
 static struct member last_stop(const struct process *process, struct place place, int64_t time)
 {
-    return (struct member){.process = process, .kind = place.kind, .site = place.site,
-                           .start = time, .wait_start = time, .wait_end = INT64_MAX};
+    return (struct member){.process = process,
+                           .kind = place.kind,
+                           .site = place.site,
+                           .start = time,
+                           .wait_start = time,
+                           .wait_end = INT64_MAX};
 }
 
 static void finalize(struct waits *waits, const struct timeline *timeline)
 {
     const struct team *team = timeline->actor->team;
     GArray **members = &waits->finalizing[team->index];
-    struct member member = last_stop(timeline->actor->process, timeline->call, timeline->call_start);
+    struct member member =
+        last_stop(timeline->actor->process, timeline->call, timeline->call_start);
 
     if (!*members)
         *members = g_array_new(false, false, sizeof member);

@@ -286,7 +286,7 @@ json_t *report_json(const struct analysis *analysis, bool all)
     guint limit = all ? G_MAXUINT : LIST_LIMIT;
     json_t *report = json_pack("{s:i, s:o}", "schema", 1, "run", run_json(analysis));
 
-    json_object_set_new(report, "findings", json_array());
+    findings_add_json(report, analysis->run, analysis->verdict);
     json_object_set_new(report, "unfinished", unfinished_json(totals));
     json_object_set_new(report, "time", time_json(&analysis->overview));
     json_object_set_new(report, "messages",

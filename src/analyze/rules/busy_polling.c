@@ -72,7 +72,8 @@ static void watch(void *state, const struct call *call, const struct operation *
 {
     struct polling *polling = state;
 
-    if (!poll_failed(call) || operation || !call_is_outermost(call) || call->ending != CALL_RETURNED)
+    if (!poll_failed(call) || operation || !call_is_outermost(call) ||
+        call->ending != CALL_RETURNED)
         return;
     struct poller *poller = &polling->pollers[call->process->index];
     /* Polls that differ are not folded, so a single one is measured from the one before. */
@@ -138,6 +139,9 @@ static void end(void *state)
     g_free(polling);
 }
 
-const struct watcher rule_busy_polling = {OP_BIT(OP_PROBE) | OP_BIT(OP_COMPLETE), .begin = begin,
-                                          .call = watch, .tallies = add_tallies, .finish = finish,
+const struct watcher rule_busy_polling = {OP_BIT(OP_PROBE) | OP_BIT(OP_COMPLETE),
+                                          .begin = begin,
+                                          .call = watch,
+                                          .tallies = add_tallies,
+                                          .finish = finish,
                                           .end = end};

@@ -15,7 +15,7 @@ static const struct {
 };
 
 /* Only the bytes themselves are sure to remain. */
-static double saving(const struct inquiry *inquiry, const struct activity *activity)
+static double saving(const struct inquiry *inquiry, const struct io_activity *activity)
 {
     struct load broken = activity->loads[LOAD_BROKEN];
     int64_t system = activity->loads[LOAD_READS].time + activity->loads[LOAD_WRITES].time;
@@ -32,7 +32,8 @@ static double confirm(const struct subject *subject)
 static void describe(const struct subject *subject, struct finding *finding)
 {
     const char *cause = subject->sum.cause->text;
-    const char *advice = "Remove that cause; H5Pget_mpio_no_collective_cause shows when it is gone.";
+    const char *advice =
+        "Remove that cause; H5Pget_mpio_no_collective_cause shows when it is gone.";
 
     for (size_t i = G_N_ELEMENTS(cures); i-- > 0;)
         if (strstr(cause, cures[i].cause))

@@ -80,7 +80,9 @@ static GString *begin_message(const struct collective *collective)
     if (collective->ordinal >= 0)
         g_string_append_printf(text, "%s ", text_count(collective->ordinal + 1).text);
     g_string_append_printf(text, "on %s, ",
-                           collective->path ? "the file" : name && *name ? name : "a communicator");
+                           collective->path ? "the file"
+                           : name && *name  ? name
+                                            : "a communicator");
     return text;
 }
 

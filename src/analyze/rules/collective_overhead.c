@@ -12,8 +12,8 @@ struct times {
 static struct times times_of(const struct subject *subject)
 {
     struct times times = {.call = INT64_MAX};
-    double share = (double)subject->sum.loads[LOAD_COLLECTIVE].time /
-                   subject->sum.loads[LOAD_CALLS].time;
+    double share =
+        (double)subject->sum.loads[LOAD_COLLECTIVE].time / subject->sum.loads[LOAD_CALLS].time;
 
     for (guint i = 0; i < subject->cells->len; i++) {
         const struct cell *cell = subject->cells->pdata[i];
@@ -25,7 +25,7 @@ static struct times times_of(const struct subject *subject)
     return times;
 }
 
-static double saving(const struct inquiry *inquiry, const struct activity *activity)
+static double saving(const struct inquiry *inquiry, const struct io_activity *activity)
 {
     (void)inquiry;
     return activity->loads[LOAD_COLLECTIVE].count ? activity_time(activity) : 0;
@@ -48,15 +48,17 @@ static char *advise(const struct subject *subject)
     bool ompio = uses_ompio(subject->inquiry);
 
     if (load_mean_bytes(subject->sum.loads[LOAD_COLLECTIVE]) < FINE_CALL_BYTES)
-        return g_strdup("Each collective call has a fixed cost: make fewer, with more data in each.");
+        return g_strdup(
+            "Each collective call has a fixed cost: make fewer, with more data in each.");
     return g_strdup_printf(
         "%sLay out the data so that each rank's pieces are longer, or try a larger cb_buffer_size "
         "and %s %s.%s",
-        first->flags & PROCESS_ENGINE
-            ? ""
-            : "Try `sonde run --engine`, whose collective I/O does not list the pieces one by one. ",
+        first->flags & PROCESS_ENGINE ? ""
+                                      : "Try `sonde run --engine`, whose collective I/O does not "
+                                        "list the pieces one by one. ",
         ompio ? "more aggregators (cb_nodes)" : "more aggregators (cb_config_list=*:2)",
-        how_to_hint(subject), ompio ? " `mpiexec --mca fcoll dynamic` selects another algorithm." : "");
+        how_to_hint(subject),
+        ompio ? " `mpiexec --mca fcoll dynamic` selects another algorithm." : "");
 }
 
 static void describe(const struct subject *subject, struct finding *finding)

@@ -26,7 +26,8 @@ static const struct {
     {"EFBIG", "Raise the limit on file size (ulimit -f), or split the file."},
     {"EACCES EPERM EROFS MPI_ERR_ACCESS", "Check the permissions of the file and its folder."},
     {"EBADF MPI_ERR_READ_ONLY MPI_ERR_AMODE", "Open the file in a mode that allows this call."},
-    {"ENOENT MPI_ERR_NO_SUCH_FILE MPI_ERR_BAD_FILE", "Check the path, and create its folder first."},
+    {"ENOENT MPI_ERR_NO_SUCH_FILE MPI_ERR_BAD_FILE",
+     "Check the path, and create its folder first."},
     {"EMFILE ENFILE", "Close files after use, or raise the limit (ulimit -n)."},
 };
 
@@ -100,9 +101,10 @@ static void watch_notes(struct failures *failures, const struct call *call)
         const struct name *path = error ? call_name(note, FIELD_PATH) : NULL;
 
         if (path && note->kind->op == NOTE_DONE && note_origin(note) && !among(error, "ECANCELED"))
-            faults_add(failures->faults,
-                       (struct fault){note_origin(note), note_origin_site(note), error, .path = path},
-                       call->process->owner_rank, 1);
+            faults_add(
+                failures->faults,
+                (struct fault){note_origin(note), note_origin_site(note), error, .path = path},
+                call->process->owner_rank, 1);
     }
 }
 
@@ -158,12 +160,13 @@ static void describe(const struct run *run, const struct fault *fault, struct fi
     for (size_t i = 0; error && i < G_N_ELEMENTS(cures); i++)
         if (among(error, cures[i].errors))
             cure = cures[i].advice;
-    finding->message =
-        g_strdup_printf("%s failed %s%s%s.", fault->kind->name, phrase_count(fault->count, "time").text,
-                        error ? " with " : "", error ? error->text : "");
+    finding->message = g_strdup_printf("%s failed %s%s%s.", fault->kind->name,
+                                       phrase_count(fault->count, "time").text,
+                                       error ? " with " : "", error ? error->text : "");
     finding->advice = g_strconcat(
         cure, *cure ? " " : "", "Check this call's result: data may be missing",
-        fault->kind->layer == LAYER_MPI_IO ? ", and MPI-IO errors do not stop a job by default." : ".",
+        fault->kind->layer == LAYER_MPI_IO ? ", and MPI-IO errors do not stop a job by default."
+                                           : ".",
         NULL);
 }
 
@@ -197,4 +200,8 @@ static void end(void *state)
 const struct watcher rule_failed_io = {
     OP_BIT(OP_OPEN) | OP_BIT(OP_CLOSE) | OP_BIT(OP_READ) | OP_BIT(OP_WRITE) | OP_BIT(OP_SYNC) |
         OP_BIT(OP_METADATA) | OP_BIT(OP_VIEW) | OP_BIT(OP_COMPLETE),
-    .begin = begin, .call = watch, .tallies = add_tallies, .finish = finish, .end = end};
+    .begin = begin,
+    .call = watch,
+    .tallies = add_tallies,
+    .finish = finish,
+    .end = end};

@@ -4,7 +4,7 @@
 enum { LEAST_PIECES_EACH = 16, PIECE_BYTES_MAX = 256 << 10 };
 
 /* A collective call moves each byte twice: to its aggregator, and to the file. */
-static double saving(const struct inquiry *inquiry, const struct activity *activity)
+static double saving(const struct inquiry *inquiry, const struct io_activity *activity)
 {
     struct load load = activity->loads[LOAD_INDEPENDENT], pieces = activity->loads[LOAD_PIECES];
 

@@ -4,7 +4,7 @@
 enum { FREE_LOCK_TIME = 3000 /* ns, at the least */ };
 
 /* An unlock makes the same trip to the lock's server as a lock does, but never waits. */
-static double waiting(const struct activity *activity)
+static double waiting(const struct io_activity *activity)
 {
     struct load locks = activity->loads[LOAD_LOCKS], unlocks = activity->family->unlocks;
     double trip = unlocks.count ? (double)unlocks.time / unlocks.count : 0;
@@ -13,10 +13,11 @@ static double waiting(const struct activity *activity)
     return locks.time > locks.count * MAX(2 * trip, FREE_LOCK_TIME) ? beyond : 0;
 }
 
-static double saving(const struct inquiry *inquiry, const struct activity *activity)
+static double saving(const struct inquiry *inquiry, const struct io_activity *activity)
 {
     /* Processes outside MPI are one actor, but can still contend. */
-    bool rivals = activity->family->shared || (inquiry->run->ranks == 0 && inquiry->run->pid_count > 1);
+    bool rivals =
+        activity->family->shared || (inquiry->run->ranks == 0 && inquiry->run->pid_count > 1);
 
     return rivals ? waiting(activity) : 0;
 }
@@ -39,10 +40,10 @@ static void describe(const struct subject *subject, struct finding *finding)
     struct load locks = subject->sum.loads[LOAD_LOCKS];
     bool sieves = subject->sum.loads[LOAD_INDEPENDENT].count && !uses_ompio(subject->inquiry);
 
-    finding->message = g_strdup_printf(
-        "%s in %s waited %s on average for other processes to release the file.",
-        phrase_count(locks.count, "lock").text, subject->sum.kind->name,
-        phrase_time((double)locks.time / locks.count).text);
+    finding->message =
+        g_strdup_printf("%s in %s waited %s on average for other processes to release the file.",
+                        phrase_count(locks.count, "lock").text, subject->sum.kind->name,
+                        phrase_time((double)locks.time / locks.count).text);
     finding->advice = g_strconcat(
         remedy_for(subject, remedies),
         sieves ? " Data sieving takes such locks: the hint romio_ds_write=disable turns it off."

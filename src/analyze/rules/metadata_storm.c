@@ -4,14 +4,15 @@
 enum { LEAST_CALLS = 300, LEAST_LIBRARY_CALLS_EACH = 50 };
 
 /* A close may write what a library has held back, which no repair saves. */
-static double saving(const struct inquiry *inquiry, const struct activity *activity)
+static double saving(const struct inquiry *inquiry, const struct io_activity *activity)
 {
     enum op op = activity->kind->op;
     struct load writes = activity->loads[LOAD_WRITES];
 
     if (op != OP_OPEN && op != OP_CLOSE && op != OP_STAT && op != OP_METADATA)
         return 0;
-    return activity_time(activity) - MIN(writes.time, time_at_full_speed(inquiry, true, writes.bytes));
+    return activity_time(activity) -
+           MIN(writes.time, time_at_full_speed(inquiry, true, writes.bytes));
 }
 
 /* In a parallel library all ranks make each call together, so only the calls of one count. The

@@ -12,7 +12,7 @@
 
 /* The writes of one activity between two moments at which their rank communicates. */
 struct epoch {
-    const struct activity *activity;
+    const struct io_activity *activity;
     const struct actor *actor;
     int64_t heard, signalled;
     uint32_t earlier; /* the actor's previous epoch that also awaits a signal, or 0 */
@@ -39,14 +39,15 @@ static struct epoch *epoch_at(const struct overlaps *overlaps, uint32_t index)
 
 static void compare(struct overlaps *overlaps, const struct range *a, const struct range *b)
 {
-    const struct epoch *first = epoch_at(overlaps, a->owner), *second = epoch_at(overlaps, b->owner);
+    const struct epoch *first = epoch_at(overlaps, a->owner),
+                       *second = epoch_at(overlaps, b->owner);
     const struct run *run = overlaps->inquiry->run;
 
     if (first->actor == second->actor || first->actor->team != second->actor->team ||
         first->signalled - run->clock_uncertainty <= second->heard ||
         second->signalled - run->clock_uncertainty <= first->heard)
         return;
-    const struct activity *activity = second->activity;
+    const struct io_activity *activity = second->activity;
     struct fault key = {activity->kind, activity->site, activity->family,
                         .path = run->names->pdata[a->file]};
     struct fault *fault = faults_add(overlaps->faults, key, second->actor->rank, 1);
@@ -99,7 +100,7 @@ static void flush(struct overlaps *overlaps)
 }
 
 static uint32_t find_epoch(struct overlaps *overlaps, const struct actor *actor,
-                           const struct activity *activity)
+                           const struct io_activity *activity)
 {
     struct writer *writer = &overlaps->writers[actor->index];
     uint32_t index = writer->open;
@@ -154,7 +155,8 @@ static bool orders(const struct call *call, const struct operation *operation)
     const struct kind *kind = call->kind;
 
     if (kind->layer == LAYER_MPI)
-        return kind->op != OP_OTHER && !poll_failed(call) && !(operation && kind->op == OP_COMPLETE);
+        return kind->op != OP_OTHER && !poll_failed(call) &&
+               !(operation && kind->op == OP_COMPLETE);
     if (kind->layer == LAYER_MPI_IO)
         return kind->traits & TRAIT_COLLECTIVE;
     return (kind->op == OP_LOCK || kind->op == OP_UNLOCK) && call_is_outermost(call);
@@ -188,7 +190,8 @@ static void describe(const struct run *run, const struct fault *fault, struct fi
         "Which data stays is a matter of chance. Give each rank its own %s, or let one rank write "
         "what they share. If overwriting is meant, order the writes with %s.",
         fault->kind->layer == LAYER_HDF5 ? "hyperslab" : "range of the file",
-        fault->kind->layer <= LAYER_MPI_IO ? "a sync, MPI_Barrier and another sync" : "MPI_Barrier");
+        fault->kind->layer <= LAYER_MPI_IO ? "a sync, MPI_Barrier and another sync"
+                                           : "MPI_Barrier");
 }
 
 static void finish(void *state)

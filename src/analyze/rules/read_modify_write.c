@@ -1,7 +1,8 @@
-/* read-modify-write: a library reads in order to write, and writes back bytes that did not change. */
+/* read-modify-write: a library reads in order to write, and writes back bytes that did not change.
+ */
 #include "analyze/diagnosis/rule.h"
 
-static double saving(const struct inquiry *inquiry, const struct activity *activity)
+static double saving(const struct inquiry *inquiry, const struct io_activity *activity)
 {
     struct load reads = activity->loads[LOAD_READS], writes = activity->loads[LOAD_WRITES];
     double wanted = activity->loads[LOAD_CALLS].bytes;
@@ -30,9 +31,10 @@ static char *advise(const struct subject *subject)
         return g_strdup("The ranks' pieces leave holes, so each aggregator reads its whole buffer "
                         "first. Write the holes too, or lay out the file without them.");
     if (loads[LOAD_INDEPENDENT].count == 0)
-        return g_strdup("Write whole chunks, or choose chunks that match the writes (H5Pset_chunk), "
-                        "or a cache that holds them (H5Pset_chunk_cache). For a contiguous dataset "
-                        "see H5Pset_sieve_buf_size.");
+        return g_strdup(
+            "Write whole chunks, or choose chunks that match the writes (H5Pset_chunk), "
+            "or a cache that holds them (H5Pset_chunk_cache). For a contiguous dataset "
+            "see H5Pset_sieve_buf_size.");
     static const struct remedies remedies = {
         .pnetcdf = "Use the collective calls (ncmpi_put_*_all)",
         .hdf5 = "Ask for collective transfer with H5Pset_dxpl_mpio(H5FD_MPIO_COLLECTIVE)",

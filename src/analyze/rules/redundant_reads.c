@@ -79,7 +79,7 @@ static double repeated_part(const struct family *family)
     return family->bytes_placed ? (double)family->bytes_reread / family->bytes_placed : 0;
 }
 
-static double saving(const struct inquiry *inquiry, const struct activity *activity)
+static double saving(const struct inquiry *inquiry, const struct io_activity *activity)
 {
     (void)inquiry;
     if (activity->kind->op != OP_READ || activity->loads[LOAD_COLLECTIVE].count)
@@ -97,17 +97,18 @@ static void describe(const struct subject *subject, struct finding *finding)
 {
     static const struct remedies remedies = {
         .pnetcdf = "read them with a collective call (ncmpi_get_*_all), which fetches them once",
-        .hdf5 = "read them with H5Pset_dxpl_mpio(H5FD_MPIO_COLLECTIVE), or on one rank and MPI_Bcast",
+        .hdf5 =
+            "read them with H5Pset_dxpl_mpio(H5FD_MPIO_COLLECTIVE), or on one rank and MPI_Bcast",
         .mpi_io = "read them with MPI_File_read_all, or on one rank and MPI_Bcast",
         .system = "read them on one rank and MPI_Bcast",
     };
     const struct family *family = subject->sum.family;
     int64_t distinct = family->bytes_placed - family->bytes_reread;
 
-    finding->message = g_strdup_printf("%s reads the same %s %.1f times over, %s in all.",
-                                       subject->sum.kind->name, text_bytes(distinct).text,
-                                       (double)family->bytes_placed / distinct,
-                                       text_bytes(family->bytes_placed).text);
+    finding->message =
+        g_strdup_printf("%s reads the same %s %.1f times over, %s in all.", subject->sum.kind->name,
+                        text_bytes(distinct).text, (double)family->bytes_placed / distinct,
+                        text_bytes(family->bytes_placed).text);
     finding->advice = family->shared
                           ? g_strdup_printf("Keep the data in memory once read. Where ranks need "
                                             "the same bytes, %s.",

@@ -3,7 +3,7 @@
 
 enum { LEAST_CALLS_EACH = 10 };
 
-static double overhead(const struct activity *activity)
+static double overhead(const struct io_activity *activity)
 {
     const struct load *loads = activity->loads;
 
@@ -11,7 +11,7 @@ static double overhead(const struct activity *activity)
            loads[LOAD_WRITES].time;
 }
 
-static double saving(const struct inquiry *inquiry, const struct activity *activity)
+static double saving(const struct inquiry *inquiry, const struct io_activity *activity)
 {
     (void)inquiry;
     return overhead(activity);

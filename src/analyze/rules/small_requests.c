@@ -4,7 +4,7 @@
 enum { LEAST_CALLS_EACH = 50, PAGE_BYTES = 4096 };
 
 /* The program's own small calls, or those that a library made of its large ones. */
-static struct load small_load(const struct activity *activity, bool writes)
+static struct load small_load(const struct io_activity *activity, bool writes)
 {
     struct load own = activity->loads[LOAD_SMALL];
     struct load system = activity->loads[writes ? LOAD_SMALL_WRITES : LOAD_SMALL_READS];
@@ -22,14 +22,14 @@ static struct load small_load(const struct activity *activity, bool writes)
     return kind->layer != LAYER_STDIO && own.time > system.time ? own : system;
 }
 
-static double saving(const struct inquiry *inquiry, const struct activity *activity, bool writes)
+static double saving(const struct inquiry *inquiry, const struct io_activity *activity, bool writes)
 {
     struct load load = small_load(activity, writes);
     double beyond = time_beyond_full_speed(inquiry, writes, load);
 
     /* Up to a page, the call itself is half of the cost on any file system. */
     return load_mean_bytes(load) <= PAGE_BYTES && !inquiry->baseline ? MAX(beyond, load.time / 2.0)
-                                                                      : beyond;
+                                                                     : beyond;
 }
 
 static double confirm(const struct subject *subject, bool writes)
@@ -61,20 +61,20 @@ static void describe(const struct subject *subject, struct finding *finding, boo
     finding->advice = g_strdup(remedy_for(subject, remedies));
 }
 
-#define SMALL_RULE(name, kind_text, writes)                                                     \
-    static double name##_saving(const struct inquiry *inquiry, const struct activity *activity) \
-    {                                                                                           \
-        return saving(inquiry, activity, writes);                                               \
-    }                                                                                           \
-    static double name##_confirm(const struct subject *subject)                                 \
-    {                                                                                           \
-        return confirm(subject, writes);                                                        \
-    }                                                                                           \
-    static void name##_describe(const struct subject *subject, struct finding *finding)         \
-    {                                                                                           \
-        describe(subject, finding, writes);                                                     \
-    }                                                                                           \
-    const struct io_rule rule_##name = {kind_text, .saving = name##_saving,                     \
+#define SMALL_RULE(name, kind_text, writes)                                                        \
+    static double name##_saving(const struct inquiry *inquiry, const struct io_activity *activity) \
+    {                                                                                              \
+        return saving(inquiry, activity, writes);                                                  \
+    }                                                                                              \
+    static double name##_confirm(const struct subject *subject)                                    \
+    {                                                                                              \
+        return confirm(subject, writes);                                                           \
+    }                                                                                              \
+    static void name##_describe(const struct subject *subject, struct finding *finding)            \
+    {                                                                                              \
+        describe(subject, finding, writes);                                                        \
+    }                                                                                              \
+    const struct io_rule rule_##name = {kind_text, .saving = name##_saving,                        \
                                         .confirm = name##_confirm, .describe = name##_describe}
 
 SMALL_RULE(small_writes, "small-writes", true);

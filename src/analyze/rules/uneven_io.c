@@ -2,7 +2,7 @@
 #include "analyze/diagnosis/rule.h"
 
 struct spread {
-    double time, bytes;         /* of all */
+    double time, bytes; /* of all */
     double most_time, most_bytes;
 };
 
@@ -22,7 +22,7 @@ static struct spread spread_of(const struct subject *subject)
 }
 
 /* Collective calls share out their work themselves. */
-static double saving(const struct inquiry *inquiry, const struct activity *activity)
+static double saving(const struct inquiry *inquiry, const struct io_activity *activity)
 {
     if (inquiry->run->ranks < 2 || activity->loads[LOAD_COLLECTIVE].count ||
         activity->kind->traits & TRAIT_COLLECTIVE)
@@ -99,11 +99,11 @@ static void describe_serial(const struct subject *subject, struct finding *findi
 
     if (one_does_all(spread))
         name_slowest(subject, finding, spread.most_time);
-    finding->message = g_strdup_printf(
-        "%s in %s: %s in %s, while the other ranks wait.",
-        one_does_all(spread) ? "One rank does all the I/O" : "One rank at a time does its I/O",
-        subject->sum.kind->name, text_bytes(spread.bytes).text,
-        phrase_time(subject->wall.lower).text);
+    finding->message = g_strdup_printf("%s in %s: %s in %s, while the other ranks wait.",
+                                       one_does_all(spread) ? "One rank does all the I/O"
+                                                            : "One rank at a time does its I/O",
+                                       subject->sum.kind->name, text_bytes(spread.bytes).text,
+                                       phrase_time(subject->wall.lower).text);
     finding->advice = g_strdup(remedy_for(subject, remedies));
 }
 
@@ -128,6 +128,5 @@ static void describe_imbalance(const struct subject *subject, struct finding *fi
 
 const struct io_rule rule_serial_io = {"serial-io", .saving = saving, .confirm = confirm_serial,
                                        .describe = describe_serial};
-const struct io_rule rule_io_imbalance = {"io-imbalance", .saving = saving,
-                                          .confirm = confirm_imbalance,
-                                          .describe = describe_imbalance};
+const struct io_rule rule_io_imbalance = {
+    "io-imbalance", .saving = saving, .confirm = confirm_imbalance, .describe = describe_imbalance};

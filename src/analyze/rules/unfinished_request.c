@@ -28,7 +28,8 @@ static void *begin(struct inquiry *inquiry)
 {
     struct requests *requests = g_new(struct requests, 1);
 
-    *requests = (struct requests){inquiry, g_new0(struct holder *, inquiry->run->processes->len), 0};
+    *requests =
+        (struct requests){inquiry, g_new0(struct holder *, inquiry->run->processes->len), 0};
     return requests;
 }
 
@@ -88,8 +89,8 @@ static void watch(void *state, const struct call *call, const struct operation *
 static void describe(const struct run *run, const struct fault *fault, struct finding *finding)
 {
     const struct kind *kind = fault->kind;
-    const char *call = kind->layer == LAYER_PNETCDF ? "ncmpi_wait_all"
-                       : kind->layer == LAYER_POSIX ? "aio_suspend and aio_return"
+    const char *call = kind->layer == LAYER_PNETCDF   ? "ncmpi_wait_all"
+                       : kind->layer == LAYER_POSIX   ? "aio_suspend and aio_return"
                        : strstr(kind->name, "_begin") ? "the matching _end call"
                                                       : "MPI_Wait or MPI_Waitall";
 
@@ -97,9 +98,9 @@ static void describe(const struct run *run, const struct fault *fault, struct fi
     finding->message = g_strdup_printf("%s of %s %s never completed or freed.",
                                        phrase_count(fault->count, "request").text, kind->name,
                                        fault->count == 1 ? "was" : "were");
-    finding->advice = g_strdup_printf(
-        "Complete each with %s%s; until then its data may not have moved.", call,
-        kind->op == OP_RECV ? ", after MPI_Cancel if no message will come" : "");
+    finding->advice =
+        g_strdup_printf("Complete each with %s%s; until then its data may not have moved.", call,
+                        kind->op == OP_RECV ? ", after MPI_Cancel if no message will come" : "");
 }
 
 static void count_request(struct faults *faults, const struct process *process,

@@ -36,6 +36,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static void print_text(const struct analysis *analysis, bool all)
 {
     print_header(analysis, all);
+    findings_print_standstill(analysis->run, analysis->verdict, all);
+    findings_print(analysis->run, analysis->verdict, all);
     print_unfinished(analysis, all);
     print_time(analysis, all);
     print_annotations(analysis, all);

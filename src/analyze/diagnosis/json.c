@@ -1,0 +1,80 @@
+/* json.c - a verdict as JSON. */
+#include "analyze/findings.h"
+
+#include "read/site.h"
+#include "util/text.h"
+
+static json_t *ranks_json(const GArray *ranks)
+{
+    json_t *list = json_array();
+
+    for (guint i = 0; i < ranks->len; i++)
+        json_array_append_new(list, json_integer(g_array_index(ranks, int, i)));
+    return list;
+}
+
+static json_t *finding_json(const struct run *run, const struct finding *finding)
+{
+    return json_pack("{s:s, s:f, s:b, s:o, s:o, s:o, s:o, s:o, s:o*}", "kind", finding->kind,
+                     "seconds", finding->seconds, "correctness", finding->correctness, "ranks",
+                     ranks_json(finding->ranks), "path", text_json(finding->path), "site",
+                     text_json(site_text(run, finding->site)), "message",
+                     text_json(finding->message), "advice", text_json(finding->advice), "cycle",
+                     finding->cycle ? ranks_json(finding->cycle) : NULL);
+}
+
+static json_t *group_json(const struct run *run, const struct rank_group *group)
+{
+    static const char *const places[] = {[IN_CALL] = "in-call",
+                                         [POLLING] = "polling",
+                                         [BETWEEN_CALLS] = "between-calls",
+                                         [ENDED] = "ended"};
+    json_t *ranks = json_array(), *pids = json_array();
+
+    for (guint i = 0; i < group->processes->len; i++) {
+        const struct process *process = group->processes->pdata[i];
+
+        if (process->rank >= 0)
+            json_array_append_new(ranks, json_integer(process->rank));
+        json_array_append_new(pids, json_integer(process->pid));
+    }
+    return json_pack("{s:o, s:o, s:s, s:o, s:o, s:o, s:o, s:f, s:o, s:b}", "ranks", ranks, "pids",
+                     pids, "where", places[group->where], "name",
+                     text_json(group->kind ? group->kind->name : NULL), "inner",
+                     text_json(group->inner ? group->inner->name : NULL), "site",
+                     text_json(site_text(run, group->site)), "path",
+                     text_json(group->path ? group->path->text : NULL), "since", group->since / 1e9,
+                     "waits_for", ranks_json(group->awaited), "odd", group->odd);
+}
+
+static json_t *standstill_json(const struct run *run, const struct standstill *standstill)
+{
+    static const char *const states[] = {[JOB_PROGRESSING] = "progressing",
+                                         [JOB_STALLED] = "stalled",
+                                         [JOB_DEADLOCKED] = "deadlocked"};
+    const struct process *first = standstill->first_stopped;
+    json_t *groups = json_array(), *stopped = json_null();
+
+    for (guint i = 0; i < standstill->groups->len; i++)
+        json_array_append_new(groups, group_json(run, standstill->groups->pdata[i]));
+    if (first)
+        stopped = json_pack("{s:o, s:i, s:f}", "rank",
+                            first->rank >= 0 ? json_integer(first->rank) : json_null(), "pid",
+                            first->pid, "time", standstill->first_stopped_at / 1e9);
+    return json_pack("{s:s, s:f, s:o, s:o}", "state", states[standstill->state], "last_progress",
+                     standstill->last_progress / 1e9, "first_stopped", stopped, "groups", groups);
+}
+
+void findings_add_json(json_t *object, const struct run *run, const struct verdict *verdict)
+{
+    json_t *findings = json_array(), *limits = json_array();
+
+    for (guint i = 0; i < verdict->findings->len; i++)
+        json_array_append_new(findings, finding_json(run, verdict->findings->pdata[i]));
+    for (guint i = 0; i < verdict->limits->len; i++)
+        json_array_append_new(limits, text_json(verdict->limits->pdata[i]));
+    json_object_set_new(object, "findings", findings);
+    json_object_set_new(object, "limits", limits);
+    if (verdict->standstill)
+        json_object_set_new(object, "standstill", standstill_json(run, verdict->standstill));
+}

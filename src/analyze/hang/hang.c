@@ -1,0 +1,346 @@
+#include "analyze/hang/hang.h"
+
+#include "analyze/hang/groups.h"
+#include "analyze/rules/collective_mismatch.h"
+
+/* After this much silence no message is on its way, and no call is just about to return. */
+#define SETTLED INT64_C(500000000)
+#define LEAST_STALL INT64_C(1000000000)
+enum { EAGER_BYTES = 64 << 10, CYCLES_MAX = 10, STEPS_TOLD = 6 };
+
+struct hang {
+    struct inquiry *inquiry;
+    struct positions positions;
+    struct graph *graph;
+    guint *awaited_requests; /* by process: how many of its requests have an edge */
+    guint *anyone;           /* by communicator: the node for any of its members, or 0 */
+    bool mismatched;         /* ranks are inside collective calls that do not match */
+    struct standstill standstill;
+};
+
+struct hang *hang_new(struct inquiry *inquiry)
+{
+    const struct run *run = inquiry->run;
+    struct hang *hang = g_new0(struct hang, 1);
+
+    hang->inquiry = inquiry;
+    positions_init(&hang->positions, run);
+    hang->graph = graph_new(run->processes->len);
+    hang->awaited_requests = g_new0(guint, run->processes->len);
+    hang->anyone = g_new0(guint, run->comms->len);
+    return hang;
+}
+
+void hang_free(struct hang *hang)
+{
+    g_clear_pointer(&hang->standstill.groups, g_ptr_array_unref);
+    positions_clear(&hang->positions);
+    graph_free(hang->graph);
+    g_free(hang->awaited_requests);
+    g_free(hang->anyone);
+    g_free(hang);
+}
+
+void hang_add_call(struct hang *hang, const struct call *call)
+{
+    positions_add(&hang->positions, call);
+}
+
+static struct position *position_of(const struct hang *hang, const struct process *process)
+{
+    return &hang->positions.all[process->index];
+}
+
+static bool has_settled(const struct position *position)
+{
+    return position->process->end - position->progressed >= SETTLED;
+}
+
+/* Whether a process is in a call that waits for this request, or with none, for this thread's
+ * own blocking call. */
+static bool waits_on(const struct position *position, int64_t request, uint32_t thread)
+{
+    if (!position->blocking.kind)
+        return false;
+    if (request)
+        return position->requests &&
+               g_hash_table_contains(position->requests, GSIZE_TO_POINTER(request));
+    return position->blocking.thread == thread;
+}
+
+static void add_wait(struct hang *hang, const struct process *process, guint target)
+{
+    graph_add_edge(hang->graph, process->index, target);
+    hang->awaited_requests[process->index]++;
+}
+
+/* A node for the members who have not come to an instance. */
+static guint add_absentees(struct hang *hang, const struct collective *collective)
+{
+    g_autoptr(GPtrArray) members = roster_members(hang->inquiry->roster, collective->comm);
+    g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
+    guint node = graph_add_node(hang->graph);
+
+    for (size_t i = 0; i < collective->count; i++)
+        g_hash_table_add(present, (void *)collective->members[i].process);
+    for (guint i = 0; i < members->len; i++)
+        if (!g_hash_table_contains(present, members->pdata[i]))
+            graph_add_edge(hang->graph, node, ((const struct process *)members->pdata[i])->index);
+    return node;
+}
+
+static bool root_has_come(const struct collective *collective)
+{
+    for (size_t i = 0; i < collective->count; i++)
+        if (collective->members[i].root == collective->members[i].process->rank)
+            return true;
+    return false;
+}
+
+static bool is_inside(const struct hang *hang, const struct member *member)
+{
+    if (member->kind->traits & TRAIT_NONBLOCKING)
+        return member->request && waits_on(position_of(hang, member->process), member->request, 0);
+    return !member->returned && waits_on(position_of(hang, member->process), 0, member->thread);
+}
+
+/* A member that need not wait for all may be about to return, unless it has been there a while. */
+static void add_collective_waits(struct hang *hang, const struct collective *collective)
+{
+    bool root_came = root_has_come(collective);
+    guint absentees = 0;
+
+    for (size_t i = 0; i < collective->count; i++) {
+        const struct member *member = &collective->members[i];
+        const struct process *process = member->process;
+        const struct process *root =
+            roster_find(hang->inquiry->roster, process->world, member->root);
+        unsigned traits = member->kind->traits;
+
+        if (!is_inside(hang, member))
+            continue;
+        if (traits & TRAIT_FROM_ROOT && root && !root_came) {
+            add_wait(hang, process, root->index);
+        } else if (traits & TRAIT_ALL_WAIT || (traits & TRAIT_TO_ROOT && root == process) ||
+                   has_settled(position_of(hang, process))) {
+            absentees = absentees ? absentees : add_absentees(hang, collective);
+            add_wait(hang, process, absentees);
+        }
+    }
+}
+
+void hang_add_collective(struct hang *hang, const struct collective *collective)
+{
+    bool any_inside = false, all_whole = true;
+
+    for (size_t i = 0; i < collective->count; i++) {
+        any_inside |= is_inside(hang, &collective->members[i]);
+        all_whole &= process_is_whole(collective->members[i].process);
+    }
+    if (!any_inside || !all_whole || collective->given_up)
+        return;
+    if (!members_agree(collective))
+        hang->mismatched = true;
+    if (collective->count < collective->expected)
+        add_collective_waits(hang, collective);
+}
+
+static struct member member_of(const struct call *call)
+{
+    return (struct member){.process = call->process,
+                           .kind = call->kind,
+                           .site = call->site,
+                           .root = call_value(call, FIELD_ROOT, PEER_NULL),
+                           .thread = call->thread};
+}
+
+/* Where calls were not all recorded they cannot be numbered. But those that ranks have long been
+ * in, on one communicator, can only belong together. */
+static void add_unnumbered_collectives(struct hang *hang)
+{
+    const struct run *run = hang->inquiry->run;
+    g_autofree GArray **inside = g_new0(GArray *, run->comms->len);
+
+    for (size_t i = 0; i < hang->positions.count; i++) {
+        const struct position *position = &hang->positions.all[i];
+        const struct call *call = &position->blocking;
+        const struct comm *comm = call->kind ? call_comm(call, FIELD_COMM) : NULL;
+
+        if (!comm || !(call->kind->traits & TRAIT_COLLECTIVE) ||
+            process_is_whole(position->process) || !has_settled(position))
+            continue;
+        struct member member = member_of(call);
+
+        if (!inside[comm->index])
+            inside[comm->index] = g_array_new(false, false, sizeof member);
+        g_array_append_val(inside[comm->index], member);
+    }
+    for (guint i = 0; i < run->comms->len; i++) {
+        if (!inside[i])
+            continue;
+        struct collective collective = {.comm = run->comms->pdata[i],
+                                        .ordinal = -1,
+                                        .count = inside[i]->len,
+                                        .members = (struct member *)inside[i]->data};
+
+        collective.path =
+            call_name(&position_of(hang, collective.members->process)->blocking, FIELD_PATH);
+        if (members_agree(&collective)) {
+            add_collective_waits(hang, &collective);
+        } else {
+            state_mismatch(hang->inquiry, &collective);
+            hang->mismatched = true;
+        }
+        g_array_unref(inside[i]);
+    }
+}
+
+static guint any_member(struct hang *hang, const struct comm *comm)
+{
+    guint *node = &hang->anyone[comm->index];
+
+    if (*node)
+        return *node;
+    g_autoptr(GPtrArray) members = roster_members(hang->inquiry->roster, comm);
+
+    *node = graph_add_node(hang->graph);
+    graph_one_is_enough(hang->graph, *node);
+    /* A member who left no trace may yet send. */
+    for (guint i = 0; (int)members->len == comm_member_count(comm) && i < members->len; i++)
+        graph_add_edge(hang->graph, *node, ((const struct process *)members->pdata[i])->index);
+    return *node;
+}
+
+static void add_message_wait(struct hang *hang, const struct open_end *end)
+{
+    const struct position *position = position_of(hang, end->process);
+    const struct process *peer = roster_find(hang->inquiry->roster, end->process->world, end->peer);
+    bool certain = !end->sending || end->synchronous || end->bytes > EAGER_BYTES;
+
+    if (!waits_on(position, end->request, end->thread) || (!certain && !has_settled(position)))
+        return;
+    if (end->peer == PEER_ANY)
+        add_wait(hang, end->process, any_member(hang, end->comm));
+    else if (peer)
+        add_wait(hang, end->process, peer->index);
+}
+
+static bool is_finalizing(const struct position *position)
+{
+    return position->blocking.kind && position->blocking.kind->op == OP_FINALIZE;
+}
+
+/* MPI_Finalize waits for the ranks of its world that have not called it. */
+static void add_finalize_waits(struct hang *hang)
+{
+    g_autofree guint *others = g_new(guint, hang->inquiry->run->worlds);
+
+    for (int world = 0; world < hang->inquiry->run->worlds; world++)
+        others[world] = graph_add_node(hang->graph);
+    for (size_t i = 0; i < hang->positions.count; i++) {
+        const struct position *position = &hang->positions.all[i];
+        const struct process *process = position->process;
+
+        if (process->rank >= 0 && is_finalizing(position))
+            add_wait(hang, process, others[process->world]);
+        else if (process->rank >= 0 && !(process->flags & PROCESS_FINALIZED))
+            graph_add_edge(hang->graph, others[process->world], process->index);
+    }
+}
+
+/* Frees those who might go on for a reason that the trace does not show. The files of a running
+ * job are not read at one instant, so there only long waits count. */
+static void release_doubtful(struct hang *hang)
+{
+    for (size_t i = 0; i < hang->positions.count; i++) {
+        const struct position *position = &hang->positions.all[i];
+        const struct process *process = position->process;
+        bool any = position->blocking.kind && position->blocking.kind->traits & TRAIT_ANY;
+
+        if (any)
+            graph_one_is_enough(hang->graph, i);
+        if (position->mpi_thread == SEVERAL_THREADS ||
+            (any && position->requests &&
+             hang->awaited_requests[i] < g_hash_table_size(position->requests)) ||
+            ((process->running || !process_is_whole(process)) && !has_settled(position)))
+            graph_release(hang->graph, i);
+    }
+}
+
+static const struct position *cycle_step(const struct hang *hang, const GArray *cycle, guint step)
+{
+    return &hang->positions.all[g_array_index(cycle, guint, step % cycle->len)];
+}
+
+static const char *deadlock_advice(const struct hang *hang, const GArray *cycle)
+{
+    unsigned ops = 0;
+
+    for (guint i = 0; i < cycle->len; i++) {
+        const struct kind *kind = cycle_step(hang, cycle, i)->blocking.kind;
+
+        if (kind->traits & TRAIT_COLLECTIVE || kind->op == OP_FINALIZE)
+            return "A rank has skipped a call that the others count on, or makes its calls in "
+                   "another order. Look for a branch or a loop count that depends on the rank.";
+        ops |= 1U << kind->op;
+    }
+    if (ops == 1U << OP_SEND)
+        return "A send may block until its receive is posted. Use MPI_Sendrecv, or post MPI_Irecv "
+               "before sending.";
+    return "Each waits for a message that the next has not sent or will not receive. Check that "
+           "peers, tags and communicators agree; for an exchange use MPI_Sendrecv, or post "
+           "MPI_Irecv, send, and then wait.";
+}
+
+static void state_deadlock(struct hang *hang, const GArray *cycle)
+{
+    struct finding *finding = inquiry_add_fault(hang->inquiry, "deadlock");
+    GString *text = g_string_new(NULL);
+
+    finding->cycle = g_array_new(false, false, sizeof(int));
+    for (guint i = 0; i < cycle->len; i++) {
+        const struct position *position = cycle_step(hang, cycle, i);
+
+        finding_add_rank(finding, position->process->rank);
+        g_array_append_val(finding->cycle, position->process->rank);
+        if (i < STEPS_TOLD)
+            g_string_append_printf(
+                text, "%s %d waits in %s for rank %d", i ? "; rank" : "Rank",
+                position->process->rank,
+                phrase_call(hang->inquiry->run, position->kind, position->site).text,
+                cycle_step(hang, cycle, i + 1)->process->rank);
+    }
+    if (cycle->len > STEPS_TOLD)
+        g_string_append_printf(text, "; and so on, round a cycle of %u ranks", cycle->len);
+    finding->site = cycle_step(hang, cycle, 0)->site;
+    finding->message = g_string_free(g_string_append_c(text, '.'), false);
+    finding->advice = g_strdup(deadlock_advice(hang, cycle));
+}
+
+struct standstill *hang_finish(struct hang *hang, const GArray *open_ends)
+{
+    const struct run *run = hang->inquiry->run;
+    struct standstill *standstill = &hang->standstill;
+
+    positions_finish(&hang->positions);
+    for (guint i = 0; i < open_ends->len; i++)
+        add_message_wait(hang, &g_array_index(open_ends, struct open_end, i));
+    add_unnumbered_collectives(hang);
+    add_finalize_waits(hang);
+    groups_form(standstill, run, &hang->positions, hang->graph);
+    release_doubtful(hang);
+
+    g_autoptr(GPtrArray) cycles = graph_deadlocks(hang->graph);
+    int64_t silence = run->duration - standstill->last_progress;
+
+    for (guint i = 0; i < MIN(cycles->len, CYCLES_MAX); i++)
+        state_deadlock(hang, cycles->pdata[i]);
+    if (cycles->len > CYCLES_MAX)
+        inquiry_limit(hang->inquiry, "Only %d of %u deadlocks are listed.", CYCLES_MAX,
+                      cycles->len);
+    if (cycles->len || (hang->mismatched && silence >= SETTLED))
+        standstill->state = JOB_DEADLOCKED;
+    else if (silence >= MAX(LEAST_STALL, 2 * hang->positions.longest_lull))
+        standstill->state = JOB_STALLED;
+    return standstill->groups->len ? standstill : NULL;
+}

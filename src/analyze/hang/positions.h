@@ -1,0 +1,37 @@
+/* positions.h - follows each process to where its trace ends. */
+#pragma once
+#include "analyze/standstill.h"
+#include "read/call.h"
+
+struct position {
+    const struct process *process;
+    enum whereabouts where;
+    const struct kind *kind, *inner; /* as in struct rank_group */
+    const struct site *site;
+    const struct name *path;
+    int64_t since;
+    int64_t progressed; /* when its latest call finished, not counting polls in vain */
+
+    /* The MPI call that it is in, which a library may have made for it: a copy, with `notes` and
+     * `parent` cleared. Its kind is NULL if there is none. */
+    struct call blocking;
+    GHashTable *requests; /* those that this call waits for, or NULL */
+    uint32_t thread;      /* of the unfinished call */
+    int64_t mpi_thread;   /* the one that makes its MPI calls, or one of the following */
+};
+
+enum { NO_THREAD = -1, SEVERAL_THREADS = -2 };
+
+struct positions {
+    struct position *all; /* by process */
+    size_t count;
+    int64_t last_progress;
+    int64_t longest_lull; /* between calls anywhere, while the job still made progress */
+    int64_t latest_start;
+};
+
+void positions_init(struct positions *positions, const struct run *run);
+void positions_clear(struct positions *positions);
+void positions_add(struct positions *positions, const struct call *call);
+/* Adds what tallies and the ends of processes show. */
+void positions_finish(struct positions *positions);
