@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { RANDOM_SPAN = 16 << 20, BATCHES = 10 };
+enum { RANDOM_SPAN = 16 << 20, BATCHES = 25 };
 
 static char data[64];
 static int fd, rank;

@@ -35,14 +35,22 @@ struct compressor *compressor_place(void *memory)
 
     if (!context)
         return NULL;
-    /* Events are differences already, mostly of noisy times. Entropy coding gains much on those
-     * and searching for repeats little, so the search is kept to a glance. */
-    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, -16);
     ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
     ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, 15);
     ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, 10);
     ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, 7);
     return (struct compressor *)context;
+}
+
+void compressor_prepare(struct compressor *compressor, enum block_type type)
+{
+    /* Events are differences already, mostly of noisy times. Entropy coding gains much on those and
+     * searching for repeats little, so the search is kept to a glance. */
+    enum { GLANCE = -2048, QUICK = 1 };
+
+    if (compressor)
+        ZSTD_CCtx_setParameter((ZSTD_CCtx *)compressor, ZSTD_c_compressionLevel,
+                               type == BLOCK_EVENTS ? GLANCE : QUICK);
 }
 
 size_t block_seal(void *out, struct block_header header, const void *payload, size_t size,

@@ -72,6 +72,8 @@ bool block_header_is_sound(const struct block_header *header);
 /* A ZSTD_CCtx that lives in `memory` and never allocates. NULL if that is too small. */
 enum { COMPRESSOR_SIZE = 256 << 10 };
 struct compressor *compressor_place(void *memory);
+/* Sets it to the effort that a traced process can afford for a block of this type. */
+void compressor_prepare(struct compressor *compressor, enum block_type type);
 
 /* Writes a whole block to `out`, which has room for the header, `size` bytes and padding. The
  * caller sets the header's identity and times. Returns the block's span. */

@@ -126,7 +126,7 @@ static ALWAYS_INLINE struct rec_call open_call(struct rec_kind *kind, rec_caller
     frame->return_address = guarded ? *caller : depth ? frame[-1].return_address : NULL;
     if (LIKELY(frame->sink == SINK_EVENTS)) {
         stream_make_room(stream, ROOM_TO_ENTER);
-        encoder_enter(&stream->encoder, frame, values, clock_ticks());
+        encoder_enter(&stream->encoder, frame, values, true);
         stream->encoder.depth++;
     } else if (frame->sink == SINK_COUNTERS) {
         frame->start = clock_ticks();
@@ -191,14 +191,14 @@ void sonde_rec_stop(struct rec_call call)
 }
 
 static ALWAYS_INLINE void record_instant(struct stream *stream, struct frame *frame,
-                                         const int64_t *values, uint64_t now)
+                                         const int64_t *values, bool is_note)
 {
     if (LIKELY(frame->sink == SINK_EVENTS)) {
         stream_make_room(stream, ROOM_TO_LEAVE);
-        encoder_enter(&stream->encoder, frame, values, now);
-        stream->encoder.records += !(frame->kind->traits & TRAIT_NOTE);
+        encoder_enter(&stream->encoder, frame, values, !is_note);
+        stream->encoder.records += !is_note;
     } else if (frame->sink == SINK_COUNTERS) {
-        frame->start = now;
+        frame->start = is_note ? frame[-1].start : clock_ticks();
         summary_instant(&stream->summary, stream->frames, frame, values);
     }
 }
@@ -211,10 +211,10 @@ void sonde_rec_note(struct rec_call call, struct rec_kind *kind, const int64_t *
     if (!owner)
         return;
     struct frame *note = prepare_frame(stream, kind, NULL, values);
-    /* A note goes where its call went. In a trace it has no time of its own. */
+    /* A note goes where its call went. It has no time of its own. */
     if (note->sink != SINK_NONE)
         note->sink = owner->sink;
-    record_instant(stream, note, values, note->sink == SINK_COUNTERS ? clock_ticks() : 0);
+    record_instant(stream, note, values, true);
     stream_release(stream);
 }
 
@@ -226,9 +226,8 @@ void sonde_rec_instant(struct rec_kind *kind, rec_caller caller, const int64_t *
         return;
     drop_left_calls(stream, caller);
     struct frame *frame = prepare_frame(stream, kind, caller, values);
-    uint64_t now = clock_ticks();
-    record_instant(stream, frame, values, now);
-    anchor_if_due(stream, now);
+    record_instant(stream, frame, values, false);
+    anchor_if_due(stream, frame->start);
     stream_release(stream);
 }
 

@@ -6,6 +6,7 @@
 #include "format/block.h"
 #include "format/events.h"
 #include "format/varint.h"
+#include "record/clock.h"
 #include "record/frame.h"
 #include "record/kernel.h"
 
@@ -95,7 +96,7 @@ static ALWAYS_INLINE struct slot *encoder_slot(struct encoder *encoder, uint32_t
 
 /* Commits the entry of a call, or a whole instant, and copies the values into the frame. */
 static ALWAYS_INLINE void encoder_enter(struct encoder *encoder, struct frame *frame,
-                                        const int64_t *values, uint64_t now)
+                                        const int64_t *values, bool timed)
 {
     const struct rec_layout *layout = &frame->kind->layout;
     struct slot *slot = encoder_slot(encoder, layout->id, frame->site);
@@ -106,7 +107,8 @@ static ALWAYS_INLINE void encoder_enter(struct encoder *encoder, struct frame *f
         frame->values[1 + i] = values[i];
         changes |= values[i] ^ slot->expected[i];
     }
-    uint64_t ticks = encoder_advance(encoder, now);
+    /* The clock comes as late as it can, so that the work above is not the call's time. */
+    uint64_t ticks = timed ? encoder_advance(encoder, clock_ticks()) : 0;
     frame->start = encoder->tick;
     frame->slot = slot;
     frame->repeat_at = changes ? NULL : at;

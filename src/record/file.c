@@ -124,6 +124,7 @@ static bool warn_of_loss(const struct output *output)
 bool file_append(struct block_header header, const void *payload, size_t size)
 {
     header.process = process_id;
+    compressor_prepare(compressor, header.type);
     size_t span = block_seal(scratch, header, payload, size, compressor);
     return output_append(&trace, scratch, span) || warn_of_loss(&trace);
 }
