@@ -15,7 +15,7 @@ def is_own(call):
 
 
 def request_notes(call):
-    return [note for note in call.get("notes", []) if note["note"] != "pending"]
+    return [note for note in call.get("notes", []) if note["note"] in ("start", "done")]
 
 
 def check_fields(record, text, line):

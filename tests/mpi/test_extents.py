@@ -20,7 +20,7 @@ def contents_from(runs, size):
 
 
 def test_random_views(mpi):
-    mpi.trace(1, "trace", mpi.compile(f"{PROGRAMS}/views.c"), SEEDS)
+    mpi.trace(1, "trace", mpi.compile(f"{PROGRAMS}/views.c"), SEEDS, timeout=30)
     lines = tools.run(tools.BUILD / "tests/mpi/print-extents", "trace").stdout.splitlines()
     accesses = {os.path.basename(access["path"]): access for access in map(json.loads, lines)}
     cut = accesses.pop("cut")

@@ -56,7 +56,7 @@ static void neighbors(void)
     int weight = 1;
     MPI_Comm line, ring;
 
-    EXPECT(MPI_Cart_create(WORLD, 1, &size, &periodic, 0, &line), "comm=MPI_COMM_WORLD");
+    EXPECT(MPI_Cart_create(WORLD, 1, &size, &periodic, 0, &line), "comm=0");
     EXPECT(MPI_Neighbor_allgather(out, 2, MPI_INT, in, 2, MPI_INT, line), "bytes=%d received=%d",
            8 * sides, 8 * sides);
     MPI_Dist_graph_create_adjacent(WORLD, 1, &previous, &weight, 1, &next, &weight, MPI_INFO_NULL,

@@ -111,7 +111,7 @@ static void append_to_another(void)
     fputs("12345", stream);
     fclose(stream);
     EXPECT(
-        MPI_File_open(MPI_COMM_SELF, name, MPI_MODE_WRONLY | MPI_MODE_APPEND, MPI_INFO_NULL, &file),
+        MPI_File_open(MPI_COMM_SELF, name, MPI_MODE_RDWR | MPI_MODE_APPEND, MPI_INFO_NULL, &file),
         "path=%s", name);
     EXPECT(MPI_File_write(file, out, 1, MPI_INT, NO_STATUS), "path=%s offset=5", name);
     EXPECT(MPI_File_preallocate(file, 64), "length=64");

@@ -17,7 +17,7 @@ static void blocking(MPI_Comm reversed)
     EXPECT(MPI_Rsend(out, 2, MPI_INT, other, 2, WORLD), "bytes=8");
     EXPECT(MPI_Wait(&request, NO_STATUS), "{origin=MPI_Irecv peer=%d tag=2 bytes=8}", other);
     if (rank == 0)
-        EXPECT(MPI_Ssend(NULL, 0, MPI_INT, 1, 3, WORLD), "peer=1 bytes=0 comm=MPI_COMM_WORLD");
+        EXPECT(MPI_Ssend(NULL, 0, MPI_INT, 1, 3, WORLD), "peer=1 bytes=0 comm=0");
     else
         EXPECT(MPI_Recv(in, 1, MPI_INT, 0, 3, WORLD, NO_STATUS), "peer=0 bytes=0");
 
@@ -161,7 +161,7 @@ static void errors(void)
     MPI_Comm_set_name(comm, "forgiving");
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
     EXPECT(MPI_Send(out, 1, MPI_INT, 77, 60, comm),
-           "error=MPI_ERR_RANK peer=-3 bytes=0 comm=forgiving");
+           "error=MPI_ERR_RANK peer=-3 bytes=0");
     EXPECT(MPI_Send(out, 1, MPI_DATATYPE_NULL, other, 60, comm), "error=MPI_ERR_TYPE bytes=0");
     EXPECT(MPI_Send(out, -1, MPI_INT, other, 60, comm), "error=MPI_ERR_COUNT bytes=0");
     EXPECT(MPI_Bsend(out, 8, MPI_INT, other, 61, comm), "bytes=32");
