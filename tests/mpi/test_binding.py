@@ -103,4 +103,4 @@ class StandardAbi(tools.Mpi):
 def test_standard_abi(source, ranks):
     library = StandardAbi(*dataclasses.astuple(tools.MPICH5))
 
-    run_and_check(library, ranks, source, flags=[f"-Wl,-rpath,{tools.BUILD}/conda/mpich/lib"])
+    run_and_check(library, ranks, source)

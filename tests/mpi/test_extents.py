@@ -20,7 +20,9 @@ def contents_from(runs, size):
 
 
 def test_random_views(mpi):
-    mpi.trace(1, "trace", mpi.compile(f"{PROGRAMS}/views.c"), SEEDS, timeout=30)
+    # ROMIO loops for ever on some nested types with resized parts, traced or not.
+    depth = 1 if mpi.abi == "mpich" else 3
+    mpi.trace(1, "trace", mpi.compile(f"{PROGRAMS}/views.c"), SEEDS, depth)
     lines = tools.run(tools.BUILD / "tests/mpi/print-extents", "trace").stdout.splitlines()
     accesses = {os.path.basename(access["path"]): access for access in map(json.loads, lines)}
     cut = accesses.pop("cut")

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from mpi.expectations import is_own, request_notes, run_and_check
+from mpi.expectations import PROGRAMS, is_own, request_notes, run_and_check
 from support import tools
 
 
@@ -71,13 +71,21 @@ def test_files_served_by_the_engine(mpi):
 
 
 @pytest.mark.parametrize("library", [
-    tools.MPICH, pytest.param(tools.MPICH5, marks=pytest.mark.full),
-    pytest.param(tools.OPENMPI5, marks=pytest.mark.full)], ids=lambda mpi: mpi.name)
+    tools.MPICH, pytest.param(tools.MPICH5, marks=pytest.mark.full)], ids=lambda mpi: mpi.name)
 def test_version_4_calls(library):
     run_and_check(library, 2, "version4.c")
 
     report = tools.report("trace")
     assert report["run"]["complete"] and report["messages"]["unmatched"] == 0
+
+
+@pytest.mark.full
+def test_functions_newer_than_the_header_go_to_the_library():
+    library = tools.OPENMPI5
+    result = library.trace(2, "trace", library.compile(f"{PROGRAMS}/version4.c"))
+
+    warnings = [line for line in result.stderr.splitlines() if line.startswith("sonde:")]
+    assert len(warnings) == 2 and all("MPI_Session_init" in line for line in warnings)
 
 
 def test_callbacks_pauses_and_threads(any_mpi):

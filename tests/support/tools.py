@@ -123,6 +123,9 @@ class Mpi:
 
     def compile(self, source, *flags):
         wrapper = {".c": "mpicc", ".cpp": "mpicxx"}.get(pathlib.Path(source).suffix, "mpif90")
+        # conda-forge's MPICH wrappers do not say where their library is.
+        if os.path.isabs(self.pattern):
+            flags += (f"-Wl,-rpath,{pathlib.Path(self.pattern).parents[1]}/lib",)
         return compile_program(source, *flags, compiler=self.tool(wrapper))
 
     def launcher(self, ranks):

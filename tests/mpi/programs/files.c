@@ -20,6 +20,9 @@ static void explicit_offsets(void)
            "offset=%d count=25 datatype=MPI_INT asked=100 bytes=100", 100 * rank);
     EXPECT(MPI_File_write_at_all(file, 200, out, 5 * rank, MPI_INT, NO_STATUS), "bytes=%d",
            20 * rank);
+#if MPI_VERSION >= 4
+    EXPECT(MPI_File_write_at_c(file, 8 * rank, out, 2, MPI_INT, NO_STATUS), "bytes=8");
+#endif
     EXPECT(MPI_File_sync(file), "");
     MPI_Barrier(WORLD);
     EXPECT(MPI_File_read_at(file, 200, in, 100, MPI_BYTE, NO_STATUS), "asked=100 bytes=20");
@@ -97,8 +100,10 @@ static void failures(void)
            "error=MPI_ERR_NO_SUCH_FILE mode=MPI_MODE_RDONLY");
     EXPECT(MPI_File_write_at(file, 0, out, 1, MPI_DATATYPE_NULL, NO_STATUS),
            "error=MPI_ERR_TYPE bytes=0");
+#ifndef MPI_ABI /* There the library crashes on a null file. */
     EXPECT(MPI_File_write_at(MPI_FILE_NULL, 0, out, 1, MPI_INT, NO_STATUS),
            "error=MPI_ERR_FILE path=None");
+#endif
 }
 
 /* The handle of the closed file comes back for this one. */

@@ -31,6 +31,8 @@ static void partitioned(MPI_Comm comm)
     MPI_Request_free(&request);
 }
 
+/* Open MPI 5.0 crashes in MPI_Isendrecv on this communicator, and has no large counts. */
+#ifndef OPEN_MPI
 static void exchange(MPI_Comm comm)
 {
     MPI_Request request;
@@ -40,13 +42,11 @@ static void exchange(MPI_Comm comm)
     EXPECT(MPI_Wait(&request, NO_STATUS), "{peer=%d tag=3 bytes=8}", other);
 }
 
-#ifndef OPEN_MPI
 static void large_counts(MPI_Comm comm)
 {
     MPI_Count counts[] = {1, 2}, sizes[] = {4, 6}, part[] = {2, 3}, starts[] = {2 * rank, 1};
     MPI_Aint places[] = {0, 8};
     MPI_Datatype block;
-    MPI_File file;
 
     EXPECT(MPI_Sendrecv_c(out, 2, MPI_INT, other, 4, in, 9, MPI_INT, other, 4, comm, NO_STATUS),
            "bytes=8 received=8");
@@ -54,11 +54,10 @@ static void large_counts(MPI_Comm comm)
            "bytes=%d received=12", 4 * (rank + 1));
     MPI_Type_create_subarray_c(2, sizes, part, starts, MPI_ORDER_C, MPI_INT, &block);
     MPI_Type_commit(&block);
-    MPI_File_open(comm, "data", MPI_MODE_WRONLY | MPI_MODE_CREATE, MPI_INFO_NULL, &file);
-    EXPECT(MPI_File_write_at_c(file, 24 * rank, out, 6, MPI_INT, NO_STATUS), "bytes=24");
+#ifndef MPI_ABI /* There the library crashes on a null file. */
     EXPECT(MPI_File_write_at_c(MPI_FILE_NULL, 0, out, 1, block, NO_STATUS),
-           "'datatype=subarray(2, [4 6], [2 3], [%d 1], C, MPI_INT)'", 2 * rank);
-    MPI_File_close(&file);
+           "error=MPI_ERR_FILE asked=24 'datatype=subarray(2, [4 6], [2 3], [%d 1], C, MPI_INT)'", 2 * rank);
+#endif
     MPI_Type_free(&block);
 }
 #endif
@@ -77,8 +76,8 @@ int main(void)
     other = 1 - rank;
     persistent_collective(comm);
     partitioned(comm);
-    exchange(comm);
 #ifndef OPEN_MPI
+    exchange(comm);
     large_counts(comm);
 #endif
     MPI_Comm_free(&comm);

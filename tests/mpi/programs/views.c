@@ -1,4 +1,5 @@
-/* Writes through random views, each to a new file. Byte n of each access is n % 255 + 1. */
+/* Writes through random views, each to a new file. Byte n of each access is n % 255 + 1.
+ * The arguments are the number of views and the greatest depth of their types. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -101,13 +102,18 @@ static MPI_Datatype random_type(int depth)
 static void write_through(const char *name, MPI_Datatype type, int place, int offset, int count)
 {
     MPI_File file;
+    MPI_Info hints;
 
+    /* ROMIO's data sieving fills the gaps of a new file with ones. */
+    MPI_Info_create(&hints);
+    MPI_Info_set(hints, "romio_ds_write", "disable");
     MPI_Type_commit(&type);
-    MPI_File_open(MPI_COMM_SELF, name, MPI_MODE_RDWR | MPI_MODE_CREATE, MPI_INFO_NULL, &file);
+    MPI_File_open(MPI_COMM_SELF, name, MPI_MODE_RDWR | MPI_MODE_CREATE, hints, &file);
     MPI_File_set_view(file, place, MPI_SHORT, type, "native", MPI_INFO_NULL);
     MPI_File_write_at(file, offset, data, count, MPI_SHORT, MPI_STATUS_IGNORE);
     MPI_File_close(&file);
     MPI_Type_free(&type);
+    MPI_Info_free(&hints);
 }
 
 static void write_special_cases(void)
@@ -135,7 +141,7 @@ int main(int argc, char **argv)
 
         srandom(seed + 1);
         snprintf(name, sizeof name, "random.%d", seed);
-        MPI_Datatype type = random_type(pick(1, 3));
+        MPI_Datatype type = random_type(pick(1, atoi(argv[2])));
         write_through(name, type, pick(0, 9), pick(0, 40), pick(1, 150));
     }
     write_special_cases();
