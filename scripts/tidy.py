@@ -4,6 +4,7 @@ A file that is built per MPI ABI is checked for the first alone. A file that CMa
 such as a program that a test compiles, is checked with the include folders of the whole build.
 """
 import concurrent.futures
+import glob
 import json
 import os
 import shlex
@@ -28,7 +29,8 @@ def main() -> int:
         built = {entry["file"]: preprocessor_flags(entry["command"])
                  for entry in reversed(json.load(database))}
     others = ["-D_GNU_SOURCE", *include_folders(list(built.values())),
-              "-isystem/usr/include/hdf5/openmpi"]
+              "-isystem/usr/include/hdf5/openmpi",
+              *("-isystem" + folder for folder in glob.glob("/usr/lib/*/netcdf/mpi/include"))]
 
     def check(path: str) -> bool:
         flags = built.get(os.path.abspath(path), others)

@@ -173,6 +173,7 @@ enum definition_tag {
     DEF_VIEW,        /* displacement, etype, filetype; bytes: data representation */
     DEF_NUMBERS,     /* a shape, for one */
     DEF_DESCRIPTION, /* of an MPE state or event */
+    DEF_RENAME,      /* two texts: the first stands for the second, in earlier records too */
 };
 
 /* What is known of a process as a whole. */

@@ -233,13 +233,23 @@ static void take_world(struct run *run, struct process *process,
     process->mpi_library = share(run, &version)->definition.bytes;
 }
 
+static void rename_text(struct process *process, int64_t old_id, int64_t new_id)
+{
+    GArray *meanings = process->data->meanings;
+    uint64_t index = (uint64_t)old_id - process->data->inherited - 1;
+    const struct name *name = object_of(process, new_id, DEF_TEXT);
+
+    if (name && index < meanings->len && object_of(process, old_id, DEF_TEXT))
+        g_array_index(meanings, struct meaning, index).object = name;
+}
+
 /* NULL if it is malformed, or needs no object. */
 static const void *make_object(struct run *run, struct process *process,
                                const struct definition *definition)
 {
     static const uint8_t numbers_needed[] = {
         [DEF_ANCHOR] = 3, [DEF_MODULE] = 3, [DEF_SITE] = 2, [DEF_LINE] = 3,
-        [DEF_WORLD] = 2,  [DEF_COMM] = 4,   [DEF_VIEW] = 3};
+        [DEF_WORLD] = 2,  [DEF_COMM] = 4,   [DEF_VIEW] = 3, [DEF_RENAME] = 2};
     const int64_t *numbers = definition->numbers;
 
     if (definition->tag < sizeof numbers_needed &&
@@ -261,6 +271,9 @@ static const void *make_object(struct run *run, struct process *process,
         return make_site(run, process, definition);
     case DEF_WORLD:
         take_world(run, process, definition);
+        return NULL;
+    case DEF_RENAME:
+        rename_text(process, numbers[0], numbers[1]);
         return NULL;
     case DEF_GROUP:
         return make_group(run, definition);

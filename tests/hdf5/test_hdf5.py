@@ -155,3 +155,16 @@ with h5py.File("data.h5", "w") as file:
     assert sorted(pick(calls, "H5Dwrite", "path", "object", "bytes", "site")) == sorted(
         (path, f"/{n}/{part}", 8 * (n + 1), "<string>:6") for n in range(4) for part in range(50))
     assert pick(calls, "H5Aread", "path", "object", "bytes") == [(path, "/0@step", 8)]
+
+
+@pytest.mark.parametrize("mode", [[], ["--summary"]], ids=["trace", "summary"])
+def test_dataset_that_is_linked_after_it_is_written(mode):
+    script = """import h5py
+with h5py.File("data.h5", "w") as file:
+    file["x"] = [1.0] * 100
+    file["x"][:10] = 2.0
+    file.create_dataset(None, data=[1.0])"""
+    tools.sonde("run", "-o", "trace", *mode, sys.executable, "-c", script)
+    [file] = [f for f in tools.report("trace")["files"] if f["path"].endswith("data.h5")]
+    assert {d["name"]: d["layers"]["hdf5"]["bytes_written"] for d in file["datasets"]} == \
+        {"/x": 880, "(anonymous 2)": 8}

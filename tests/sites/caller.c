@@ -41,7 +41,7 @@ int main(int argc, char **argv)
         assert(binding_write(fd, 2, depth) == 2); /* site: 2 */
         assert(binding_write(fd, 3, depth) == 3); /* site: 3 */
     }
-    signal(SIGUSR1, on_signal);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
     raise(SIGUSR1);
     pthread_create(&thread, NULL, in_thread, NULL);
     pthread_join(thread, NULL);

@@ -1,6 +1,10 @@
 /* Built twice, as the same code at different lines. */
 #include <unistd.h>
 
+#ifndef LINE
+#define LINE 1
+#endif
+
 int plugin_write(int fd, int size)
 {
     static const char text[100];

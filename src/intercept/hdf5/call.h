@@ -53,8 +53,8 @@ static inline void hdf5_set_object(struct hdf5_call *call, struct object object)
 
 /* In structure.c */
 extern const struct hdf5_family hdf5_file_open, hdf5_file_create, hdf5_file_other, hdf5_open,
-    hdf5_open_member, hdf5_open_attribute, hdf5_open_nameless, hdf5_link, hdf5_close, hdf5_release,
-    hdf5_shut_down, hdf5_other, hdf5_bare;
+    hdf5_open_member, hdf5_open_attribute, hdf5_open_nameless, hdf5_anonymous, hdf5_link,
+    hdf5_close, hdf5_release, hdf5_shut_down, hdf5_other, hdf5_bare;
 /* In transfers.c */
 extern const struct hdf5_family hdf5_transfer, hdf5_transfer_many, hdf5_transfer_chunk,
     hdf5_transfer_attribute;

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -180,6 +181,15 @@ static char *ask_for_name(const struct hdf5 *hdf5, hid_t id)
     return name;
 }
 
+static int64_t new_stand_in_name(void)
+{
+    static _Atomic unsigned long count;
+    char text[40];
+
+    snprintf(text, sizeof text, "(anonymous %lu)", ++count);
+    return sonde_rec_text(text);
+}
+
 struct object object_opened(const struct hdf5 *hdf5, hid_t id, const struct object_address *address,
                             enum opened how)
 {
@@ -194,13 +204,25 @@ struct object object_opened(const struct hdf5 *hdf5, hid_t id, const struct obje
     if (name && (how == OPENED_MEMBER || (elsewhere && !addressed.attribute))) {
         free(name);
         name = ask_for_name(hdf5, id);
-    } else if (how == OPENED_NAMELESS) {
+    } else if (how == OPENED_NAMELESS || how == OPENED_ANONYMOUS) {
         free(name);
         name = NULL;
     }
-    object.name = sonde_rec_text(name);
+    object.anonymous = how == OPENED_ANONYMOUS;
+    object.name = object.anonymous ? new_stand_in_name() : sonde_rec_text(name);
     remember(hdf5, id, &object, name);
     return object;
+}
+
+void object_linked(const struct hdf5 *hdf5, hid_t id, const struct object_address *address)
+{
+    struct object before = recall_or_ask(hdf5, id, NULL);
+
+    if (before.name && !before.anonymous)
+        return;
+    struct object after = object_opened(hdf5, id, address, OPENED_AS_ADDRESSED);
+    if (before.anonymous && after.name)
+        sonde_rec_define(DEF_RENAME, REC_VALUES(before.name, after.name), 2, NULL, 0);
 }
 
 void object_file_opened(const struct hdf5 *hdf5, hid_t id, const struct object *file)

@@ -13,6 +13,7 @@ struct object {
     int64_t file_name; /* as HDF5 has it, which may be relative to an earlier working folder */
     int64_t path;
     int64_t name;
+    bool anonymous;       /* `name` is a stand-in that no other object has */
     int64_t chunk;        /* of a dataset; set together with element_size */
     int64_t element_size; /* 0 until the first transfer */
 };
@@ -34,11 +35,14 @@ enum opened {
     OPENED_MEMBER,       /* the n-th of the addressed group's members */
     OPENED_ATTRIBUTE,    /* the n-th of the addressed object's attributes */
     OPENED_NAMELESS,
+    OPENED_ANONYMOUS, /* a new dataset, which may be written to before it gets a link */
 };
 
 /* Remembers what `id` stands for, and returns it. */
 struct object object_opened(const struct hdf5 *hdf5, hid_t id, const struct object_address *address,
                             enum opened how);
+/* Gives `id` the name of its new link, if it had none: an anonymous one in earlier records too. */
+void object_linked(const struct hdf5 *hdf5, hid_t id, const struct object_address *address);
 void object_file_opened(const struct hdf5 *hdf5, hid_t id, const struct object *file);
 /* As object_at, with the element size and chunk shape filled in. */
 struct object object_dataset(const struct hdf5 *hdf5, hid_t id);

@@ -56,36 +56,43 @@ static void name_object(struct hdf5_call *call)
 const struct hdf5_family hdf5_other = {.before = name_object};
 const struct hdf5_family hdf5_bare = {0};
 
-static void note_opened(struct hdf5_call *call, hid_t id, enum opened how)
+static void note_opened(struct hdf5_call *call, enum opened how)
 {
     struct object_address address = address_of(call);
 
-    hdf5_set_object(call, object_opened(call->hdf5, id, &address, how));
+    hdf5_set_object(call, object_opened(call->hdf5, call->result, &address, how));
 }
 
 static void after_open(struct hdf5_call *call)
 {
-    note_opened(call, call->result, call->row->async ? OPENED_LATER : OPENED_AS_ADDRESSED);
+    note_opened(call, call->row->async ? OPENED_LATER : OPENED_AS_ADDRESSED);
 }
 
 static void after_open_member(struct hdf5_call *call)
 {
-    note_opened(call, call->result, OPENED_MEMBER);
+    note_opened(call, OPENED_MEMBER);
 }
 
 static void after_open_attribute(struct hdf5_call *call)
 {
-    note_opened(call, call->result, OPENED_ATTRIBUTE);
+    note_opened(call, OPENED_ATTRIBUTE);
 }
 
 static void after_open_nameless(struct hdf5_call *call)
 {
-    note_opened(call, call->result, OPENED_NAMELESS);
+    note_opened(call, OPENED_NAMELESS);
+}
+
+static void after_create_anonymous(struct hdf5_call *call)
+{
+    note_opened(call, OPENED_ANONYMOUS);
 }
 
 static void after_link(struct hdf5_call *call)
 {
-    note_opened(call, hdf5_argument(call, 'o'), OPENED_AS_ADDRESSED);
+    struct object_address address = address_of(call);
+
+    object_linked(call->hdf5, hdf5_argument(call, 'o'), &address);
 }
 
 const struct hdf5_family hdf5_open = {true, .before = name_object, .after = after_open};
@@ -95,6 +102,8 @@ const struct hdf5_family hdf5_open_attribute = {true, .before = name_object,
                                                 .after = after_open_attribute};
 const struct hdf5_family hdf5_open_nameless = {true, .before = name_object,
                                                .after = after_open_nameless};
+const struct hdf5_family hdf5_anonymous = {true, .before = name_object,
+                                           .after = after_create_anonymous};
 const struct hdf5_family hdf5_link = {.before = name_object, .after = after_link};
 
 static void after_close(struct hdf5_call *call)

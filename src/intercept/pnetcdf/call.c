@@ -88,7 +88,9 @@ static word_function *bind(const struct pnetcdf_row *row)
     kind->traits = family->traits;
     memcpy(kind->enter, family->enter, sizeof kind->enter);
     memcpy(kind->leave, family->leave, sizeof kind->leave);
-    return row->state->real = sonde_symbol_next(row->name);
+    word_function *real = sonde_symbol_next(row->name);
+    row->state->real = real;
+    return real;
 }
 
 static void take_step(struct pnetcdf_call *call, void (*step)(struct pnetcdf_call *))
