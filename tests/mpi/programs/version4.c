@@ -16,6 +16,17 @@ static void persistent_collective(MPI_Comm comm)
     MPI_Request_free(&request);
 }
 
+static void exchange(MPI_Comm comm)
+{
+    MPI_Request request;
+
+    EXPECT(MPI_Isendrecv(out, 2, MPI_INT, other, 3, in, 2, MPI_INT, other, 3, comm, &request),
+           "peer=%d bytes=8", other);
+    EXPECT(MPI_Wait(&request, NO_STATUS), "{peer=%d tag=3 bytes=8}", other);
+}
+
+/* Open MPI 5.0 has no large counts, and its partitioned calls crash in a session. */
+#ifndef OPEN_MPI
 static void partitioned(MPI_Comm comm)
 {
     MPI_Request request;
@@ -29,17 +40,6 @@ static void partitioned(MPI_Comm comm)
         EXPECT(MPI_Pready_range(0, 3, request), "");
     EXPECT(MPI_Wait(&request, NO_STATUS), "{peer=%d bytes=80}", other);
     MPI_Request_free(&request);
-}
-
-/* Open MPI 5.0 crashes in MPI_Isendrecv on this communicator, and has no large counts. */
-#ifndef OPEN_MPI
-static void exchange(MPI_Comm comm)
-{
-    MPI_Request request;
-
-    EXPECT(MPI_Isendrecv(out, 2, MPI_INT, other, 3, in, 2, MPI_INT, other, 3, comm, &request),
-           "peer=%d bytes=8", other);
-    EXPECT(MPI_Wait(&request, NO_STATUS), "{peer=%d tag=3 bytes=8}", other);
 }
 
 static void large_counts(MPI_Comm comm)
@@ -75,9 +75,9 @@ int main(void)
     expect_start(comm);
     other = 1 - rank;
     persistent_collective(comm);
-    partitioned(comm);
-#ifndef OPEN_MPI
     exchange(comm);
+#ifndef OPEN_MPI
+    partitioned(comm);
     large_counts(comm);
 #endif
     MPI_Comm_free(&comm);
