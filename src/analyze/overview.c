@@ -4,6 +4,8 @@
 #include "analyze/totals/rows.h"
 
 const char *const activity_keys[ACTIVITY_COUNT] = {"compute", "communication", "io", "startup"};
+const char *const activity_titles[ACTIVITY_COUNT] = {"compute", "communication", "I/O",
+                                                     "MPI start and end"};
 
 struct sample {
     int64_t value;

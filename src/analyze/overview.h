@@ -19,7 +19,8 @@ struct overview {
     const struct process *failed; /* the first member to exit with a status but 0, or NULL */
 };
 
-extern const char *const activity_keys[ACTIVITY_COUNT];
+/* For scripts, and for people. */
+extern const char *const activity_keys[ACTIVITY_COUNT], *const activity_titles[ACTIVITY_COUNT];
 
 struct overview overview_of(const struct totals *totals);
 

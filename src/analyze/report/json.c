@@ -67,7 +67,7 @@ static json_t *spread_json(const struct spread *spread, int members, double unit
                      rank_json(spread->with_most));
 }
 
-static json_t *time_json(const struct overview *overview)
+json_t *time_json(const struct overview *overview)
 {
     json_t *elapsed = json_object();
 

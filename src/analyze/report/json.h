@@ -7,7 +7,8 @@
 /* With `all`, system files are listed among the others and no list is cut short. */
 json_t *report_json(const struct analysis *analysis, bool all);
 
-/* Two of its parts. */
+/* Some of its parts. */
+json_t *time_json(const struct overview *overview);
 json_t *files_json(const struct analysis *analysis, bool all);
 json_t *layers_json(const struct stack *stack);
 

@@ -56,14 +56,10 @@ static int report(const struct arguments *arguments, const struct baseline *base
         return EXIT_FAILURE;
     struct analysis *analysis = analysis_run(run, baseline);
     progress_clear();
-    if (arguments->json) {
-        json_auto_t *json = report_json(analysis, arguments->all);
-
-        json_dumpf(json, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
-        putchar('\n');
-    } else {
+    if (arguments->json)
+        print_json(report_json(analysis, arguments->all));
+    else
         print_text(analysis, arguments->all);
-    }
     analysis_free(analysis);
     input_close(run);
     return EXIT_SUCCESS;

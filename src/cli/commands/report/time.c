@@ -17,11 +17,10 @@ static struct quantity who(const struct process *process)
 static void add_activity(struct table *table, const struct overview *overview,
                          enum activity activity, int64_t whole)
 {
-    static const char *const titles[] = {"compute", "communication", "I/O", "MPI start and end"};
     const struct spread *spread = &overview->elapsed[activity];
     double share = percent(spread->sum, whole);
     g_autofree char *bar = g_strnfill(CLAMP(share, 0, 100) * BAR_WIDTH / 100 + 0.5, '#');
-    g_autofree char *cells = g_strdup_printf("  %s\t%s\t%.0f%%\t%s", titles[activity],
+    g_autofree char *cells = g_strdup_printf("  %s\t%s\t%.0f%%\t%s", activity_titles[activity],
                                              TIME(spread->sum / overview->members), share, bar);
 
     if (overview->members == 1)

@@ -1,0 +1,65 @@
+#include "analyze/report/json.h"
+#include "output.h"
+#include "util/text.h"
+
+static const struct topic_keys {
+    const char *list, *name, *detail;
+} keys[TOPIC_COUNT] = {{"layers", "layer", NULL},
+                       {"files", "path", NULL},
+                       {"sites", "site", "name"},
+                       {"findings", "kind", "place"}};
+
+static json_t *side_json(const struct analysis *analysis)
+{
+    const struct run *run = analysis->run;
+
+    return json_pack("{s:o, s:i, s:b, s:i, s:f, s:f, s:o}", "trace", text_json(run->path), "number",
+                     run->number, "complete", run->complete, "ranks", run->ranks, "seconds",
+                     seconds_of(run->duration), "io_seconds", diff_io_seconds(analysis), "time",
+                     time_json(&analysis->overview));
+}
+
+static json_t *measure_json(const struct measure *measure)
+{
+    if (!measure->present)
+        return json_null();
+    json_t *json = json_pack("{s:I, s:I, s:f}", "count", measure->count, "bytes", measure->bytes,
+                             "seconds", measure->seconds);
+    if (measure->file) {
+        json_object_set_new(json, "path", text_json(measure->file->path->text));
+        json_object_set_new(json, "layers", layers_json(&measure->file->stack));
+    }
+    return json;
+}
+
+static json_t *change_json(const struct change *change, const struct topic_keys *key)
+{
+    const struct measure *a = &change->sides[SIDE_A], *b = &change->sides[SIDE_B];
+    json_t *json = json_pack("{s:o}", key->name, text_json(change->name));
+
+    if (key->detail)
+        json_object_set_new(json, key->detail, text_json(change->detail));
+    /* json_real refuses an infinite change, which so becomes null. */
+    json_object_update_new(json, json_pack("{s:o, s:o, s:f, s:o?}", "a", measure_json(a), "b",
+                                           measure_json(b), "change_seconds",
+                                           b->seconds - a->seconds, "change_percent",
+                                           json_real(percent_change(a->seconds, b->seconds))));
+    return json;
+}
+
+json_t *diff_json(const struct diff *diff)
+{
+    const struct analysis *a = diff->sides[SIDE_A], *b = diff->sides[SIDE_B];
+    double change = percent_change(diff_io_seconds(a), diff_io_seconds(b));
+    json_t *json = json_pack("{s:i, s:o, s:o, s:o?}", "schema", 1, "a", side_json(a), "b",
+                             side_json(b), "io_change_percent", json_real(change));
+
+    for (int topic = 0; topic < TOPIC_COUNT; topic++) {
+        json_t *list = json_array();
+
+        for (guint i = 0; i < diff->topics[topic]->len; i++)
+            json_array_append_new(list, change_json(diff->topics[topic]->pdata[i], &keys[topic]));
+        json_object_set_new(json, keys[topic].list, list);
+    }
+    return json;
+}

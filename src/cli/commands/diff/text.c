@@ -1,0 +1,108 @@
+#include <math.h>
+#include <stdio.h>
+
+#include "cli/table.h"
+#include "output.h"
+#include "util/text.h"
+
+enum { ROWS_SHOWN = 6 };
+
+static struct quantity change_text(double a, double b)
+{
+    struct quantity out = {"new"};
+    double change = percent_change(a, b);
+
+    if (isfinite(change) && change >= 200)
+        snprintf(out.text, sizeof out.text, "%.3g x", b / a);
+    else if (isfinite(change))
+        snprintf(out.text, sizeof out.text, change == 0 ? "same" : "%+.0f%%", change);
+    return out;
+}
+
+static void add_times(struct table *table, const char *title, double a, double b)
+{
+    if (a > 0 || b > 0)
+        table_row(table, "  %s\t%s\t%s\t%s", title, text_seconds(a).text, text_seconds(b).text,
+                  change_text(a, b).text);
+}
+
+static double mean_seconds(const struct analysis *analysis, enum activity activity)
+{
+    return seconds_of(analysis->overview.elapsed[activity].sum) /
+           MAX(analysis->overview.members, 1);
+}
+
+static void print_runs(const struct diff *diff)
+{
+    const struct analysis *a = diff->sides[SIDE_A], *b = diff->sides[SIDE_B];
+    struct table *table = table_new("lrrr");
+
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        const struct run *run = diff->sides[side]->run;
+
+        printf("%c: %s, run %d, %d rank%s%s\n", 'A' + side, printable(run->path), run->number,
+               run->ranks, plural(run->ranks), run->complete ? "" : ", INCOMPLETE");
+    }
+    table_row(table, "Elapsed time\tA\tB\tchange");
+    add_times(table, "whole run", seconds_of(a->run->duration), seconds_of(b->run->duration));
+    for (int i = 0; i < ACTIVITY_COUNT; i++) {
+        g_autofree char *title = g_strconcat(activity_titles[i], ", mean", NULL);
+
+        add_times(table, title, mean_seconds(a, i), mean_seconds(b, i));
+    }
+    add_times(table, "I/O, slowest process", diff_io_seconds(a), diff_io_seconds(b));
+    table_print(table);
+}
+
+static void add_change(struct table *table, const struct change *change, enum topic topic)
+{
+    const struct measure *a = &change->sides[SIDE_A], *b = &change->sides[SIDE_B];
+    g_autoptr(GString) row = g_string_new(NULL);
+
+    /* A path is too long to share its line. */
+    if (topic == TOPIC_FILES)
+        table_row(table, "  %s", printable(change->name));
+    else
+        g_string_printf(row, "  %s", printable(change->name));
+    if (change->detail)
+        g_string_append_printf(row, " %s", printable(change->detail));
+    g_string_append_printf(row, "\t%s\t%s\t%s", a->present ? text_seconds(a->seconds).text : "-",
+                           b->present ? text_seconds(b->seconds).text : "-",
+                           !a->present   ? "new"
+                           : !b->present ? "gone"
+                                         : change_text(a->seconds, b->seconds).text);
+    if (topic != TOPIC_FINDINGS)
+        g_string_append_printf(row, "\t%s\t%s\t%s\t%s", text_count(a->count).text,
+                               text_count(b->count).text, text_bytes(a->bytes).text,
+                               text_bytes(b->bytes).text);
+    table_row(table, "%s", row->str);
+}
+
+static void print_topic(const GPtrArray *changes, enum topic topic, bool all)
+{
+    static const char *const titles[] = {"Layers, summed over threads", "Files", "Lines"};
+    guint count = all || topic == TOPIC_LAYERS || topic == TOPIC_FINDINGS
+                      ? changes->len
+                      : MIN(changes->len, ROWS_SHOWN);
+
+    if (count == 0)
+        return;
+    struct table *table = table_new("lrrrrrrr");
+    if (topic == TOPIC_FINDINGS)
+        table_row(table, "Findings\tsaving A\tB\tchange");
+    else
+        table_row(table, "%s\ttime A\tB\tchange\tcalls A\tB\tbytes A\tB", titles[topic]);
+    for (guint i = 0; i < count; i++)
+        add_change(table, changes->pdata[i], topic);
+    if (count < changes->len)
+        table_row(table, "  and %u that changed less; --all lists them", changes->len - count);
+    table_print(table);
+}
+
+void diff_print(const struct diff *diff, bool all)
+{
+    print_runs(diff);
+    print_topic(diff->topics[TOPIC_FINDINGS], TOPIC_FINDINGS, all);
+    for (int topic = 0; topic < TOPIC_FINDINGS; topic++)
+        print_topic(diff->topics[topic], topic, all);
+}
