@@ -105,7 +105,7 @@ static int64_t count_notes(struct counting *counting, const struct call *call,
         counters->asked += call_value(note, FIELD_ASKED, bytes);
         counters->errors += call_value(note, FIELD_ERROR, 0) != 0;
         file_time += share;
-        *awaited = on_file ? noted : *awaited;
+        *awaited = on_file && !row->key.outer ? noted : *awaited;
         if (note->kind->op != NOTE_DONE)
             flow_add_call(&counting->result.flow, note, note->kind);
         else if (origin && origin->position[FIELD_BYTES] == FIELD_ABSENT)

@@ -33,7 +33,8 @@ static inline bool row_is_direct(const struct row *row)
 /* Whether it holds time that the program's own MPI_Wait or MPI_Test spent on file requests. */
 static inline bool row_awaits_file(const struct row *row)
 {
-    return row->key.kind->op == NOTE_DONE && row->key.outer && row->key.outer->layer == LAYER_MPI;
+    return row->key.kind->op == NOTE_DONE && row_kind(row)->layer == LAYER_MPI_IO &&
+           row->key.outer && row->key.outer->layer == LAYER_MPI;
 }
 
 /* For sorting: largest first. */

@@ -62,7 +62,7 @@ void stack_add(struct stack *stack, const struct row *row, bool with_attributes)
     if (!row_is_note(row))
         add_calls(traffic, row);
     /* This is time in MPI_Wait, which names no file itself. */
-    if (row_is_note(row) && layer == LAYER_MPI_IO) {
+    if (row_awaits_file(row)) {
         traffic->time += row->counters.time;
         traffic->own_time += MAX(row->counters.time - row->counters.nested_time, 0);
     }

@@ -24,7 +24,7 @@ static char *remark_on(const struct stack *stack, enum layer layer, enum directi
     int64_t wanted = stack->layers[top]->moved[direction].bytes;
     double ratio = wanted > 0 ? (double)transfer->bytes / wanted : 0;
 
-    if (layer == LAYER_POSIX && top < LAYER_STDIO && wanted == 0 && transfer->bytes > 0)
+    if (layer == LAYER_POSIX && top < LAYER_STDIO && wanted == 0)
         return g_strdup("not asked for");
     if (layer == LAYER_POSIX && top < LAYER_STDIO && (ratio > 1.05 || ratio < 0.95))
         return g_strdup_printf("%.3g x %s's bytes", ratio, layer_names[top]);

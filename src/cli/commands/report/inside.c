@@ -41,31 +41,33 @@ G_GNUC_PRINTF(2, 3) static void add_item(struct paragraph *paragraph, const char
     g_string_append_printf(paragraph->line, "%s%s", paragraph->line->len ? "; " : "", item->str);
 }
 
-static void add_parts(struct paragraph *paragraph, const struct inside *inside)
+static void add_parts(struct paragraph *paragraph, const struct inside *inside, bool engine,
+                      bool all)
 {
     for (int part = 0; part < PART_COUNT; part++) {
         bool with_wait = inside->counted && (inside->kind->traits & TRAIT_COLLECTIVE) &&
                          (part == PART_EXCHANGE || part == PART_REMAINDER);
 
-        if (inside->parts[part] > 0)
+        if (inside->parts[part] > (all ? 0 : inside->time / 200))
             add_item(paragraph, "%s%s %s (%.0f%%)", with_wait ? "waiting and " : "",
-                     part == PART_COMPUTE && inside->phases ? "the engine's computing"
-                                                            : part_titles[part],
+                     part == PART_COMPUTE && engine ? "the engine's computing" : part_titles[part],
                      TIME(inside->parts[part]), percent(inside->parts[part], inside->time));
     }
     paragraph_end(paragraph);
 }
 
-static void add_method(struct paragraph *paragraph, const struct inside *inside)
+static void add_method(struct paragraph *paragraph, const struct inside *inside, bool engine)
 {
     int64_t moved = inside->moved[DIRECTION_READ] + inside->moved[DIRECTION_WRITE];
 
     if (inside->aggregators) {
         g_autofree char *ranks = describe_ranks(inside->aggregators, 6);
 
-        add_item(paragraph, "%u aggregator%s: rank%s %s", inside->aggregators->len,
-                 plural(inside->aggregators->len), plural(inside->aggregators->len), ranks);
-    } else if (moved > 0 && inside->messages > 0 && inside->rounds == 0) {
+        add_item(paragraph, "%u aggregator%s%s: rank%s %s", inside->aggregators->len,
+                 plural(inside->aggregators->len),
+                 inside->rounds ? "" : " (going by who accessed the file)",
+                 plural(inside->aggregators->len), ranks);
+    } else if (moved > 0 && (inside->kind->traits & TRAIT_COLLECTIVE) && inside->rounds == 0) {
         add_item(paragraph, "no aggregation: each rank accessed the file itself");
     }
     if (inside->rounds > 0)
@@ -77,7 +79,8 @@ static void add_method(struct paragraph *paragraph, const struct inside *inside)
                  inside->sieved ? "data sieving" : "read-modify-write", BYTES(moved),
                  BYTES(inside->bytes));
     if (inside->always_locks)
-        add_item(paragraph, "a lock round every access, as on NFS or in atomic mode");
+        add_item(paragraph, "a lock round every access%s",
+                 engine ? "" : ", as on NFS or in atomic mode");
     if (inside->pointer_calls > 0)
         add_item(paragraph, "%s calls on the shared pointer's file", COUNT(inside->pointer_calls));
     paragraph_end(paragraph);
@@ -93,6 +96,14 @@ static void add_phases(struct paragraph *paragraph, const GArray *phases)
     paragraph_end(paragraph);
 }
 
+static bool by_engine(const struct totals *totals, const struct inside *inside)
+{
+    const struct file_total *file = inside->path ? totals->file_by_name[inside->path->index] : NULL;
+    struct engine_use use = file ? file_engine_use(file) : (struct engine_use){0};
+
+    return inside->phases || (use.served && !use.refusal);
+}
+
 void print_inside(const struct analysis *analysis, bool all)
 {
     g_autoptr(GString) line = g_string_new(NULL);
@@ -104,6 +115,10 @@ void print_inside(const struct analysis *analysis, bool all)
 
         if (!all && inside->kind->op != OP_READ && inside->kind->op != OP_WRITE)
             continue;
+        /* Beyond the first, only those that take a hundredth of the run. */
+        if (!all && rows > 0 &&
+            inside->time / MAX(analysis->overview.members, 1) < analysis->run->duration / 100)
+            break;
         if (rows++ == 0) {
             paragraph.table = table_new("l");
             table_row(paragraph.table, "Inside MPI-IO calls, summed over threads");
@@ -111,8 +126,9 @@ void print_inside(const struct analysis *analysis, bool all)
         table_row(paragraph.table, "  %s on %s: %s call%s, %s", printable(inside->kind->name),
                   name ? printable(all ? inside->path->text : name) : "several files",
                   COUNT(inside->count), plural(inside->count), TIME(inside->time));
-        add_parts(&paragraph, inside);
-        add_method(&paragraph, inside);
+        bool engine = by_engine(analysis->totals, inside);
+        add_parts(&paragraph, inside, engine, all);
+        add_method(&paragraph, inside, engine);
         add_phases(&paragraph, inside->phases);
     }
     if (paragraph.table)
