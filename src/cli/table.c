@@ -72,13 +72,6 @@ void table_print(struct table *table)
     g_free(table);
 }
 
-void print_json(json_t *json)
-{
-    json_dumpf(json, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
-    putchar('\n');
-    json_decref(json);
-}
-
 const char *printable(const char *name)
 {
     g_autofree char *text = text_printable(name ? name : "-");

@@ -1,7 +1,6 @@
-/* table.h - results on standard output: aligned columns, or JSON. */
+/* table.h - aligned columns on standard output. */
 #pragma once
 #include <glib.h>
-#include <jansson.h>
 
 /* `alignments` has an 'l' or an 'r' for each column. */
 struct table *table_new(const char *alignments);
@@ -10,9 +9,6 @@ struct table *table_new(const char *alignments);
 void table_row(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Prints a blank line and the rows, and frees the table. */
 void table_print(struct table *table);
-
-/* Prints a document and frees it. */
-void print_json(json_t *json);
 
 /* As text_printable, but kept until the program ends; "-" for NULL. */
 const char *printable(const char *name);

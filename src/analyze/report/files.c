@@ -96,7 +96,7 @@ static json_t *baseline_json(const struct file_total *file, const struct baselin
     return json;
 }
 
-static json_t *file_json(const struct analysis *analysis, const struct file_total *file)
+json_t *file_json(const struct analysis *analysis, const struct file_total *file)
 {
     struct engine_use engine = file_engine_use(file);
     json_t *json = json_pack("{s:o, s:b, s:i, s:f, s:o}", "path", text_json(file->path->text),
@@ -112,17 +112,4 @@ static json_t *file_json(const struct analysis *analysis, const struct file_tota
                             json_pack("{s:b, s:o}", "served", engine.served, "cause",
                                       text_json(engine.refusal ? engine.refusal->text : NULL)));
     return json;
-}
-
-json_t *files_json(const struct analysis *analysis, bool all)
-{
-    json_t *files = json_array();
-
-    for (guint i = 0; i < analysis->totals->files->len; i++) {
-        const struct file_total *file = analysis->totals->files->pdata[i];
-
-        if (all || !file->system)
-            json_array_append_new(files, file_json(analysis, file));
-    }
-    return files;
 }

@@ -279,7 +279,7 @@ static json_t *unfinished_json(const struct totals *totals)
     return list;
 }
 
-json_t *report_json(const struct analysis *analysis, bool all)
+static json_t *report_without_files(const struct analysis *analysis, bool all)
 {
     const struct totals *totals = analysis->totals;
     const struct message_totals *messages = &analysis->verdict->messages;
@@ -295,7 +295,7 @@ json_t *report_json(const struct analysis *analysis, bool all)
                                   messages->backwards));
     json_object_set_new(report, "calls", calls_json(totals));
     json_object_set_new(report, "sites", sites_json(totals, limit));
-    json_object_set_new(report, "files", files_json(analysis, all));
+    
     json_object_set_new(report, "system_files",
                         json_pack("{s:i, s:o}", "count", totals->system_count, "layers",
                                   layers_json(&totals->system)));
@@ -305,4 +305,38 @@ json_t *report_json(const struct analysis *analysis, bool all)
     json_object_set_new(report, "io_over_time", curve_json(totals));
     json_object_set_new(report, "processes", processes_json(totals));
     return report;
+}
+
+json_t *report_json(const struct analysis *analysis, bool all)
+{
+    json_t *report = report_without_files(analysis, all), *files = json_array();
+
+    for (guint i = 0; i < analysis->totals->files->len; i++) {
+        const struct file_total *file = analysis->totals->files->pdata[i];
+
+        if (all || !file->system)
+            json_array_append_new(files, file_json(analysis, file));
+    }
+    json_object_set_new(report, "files", files);
+    return report;
+}
+
+void report_write_json(const struct analysis *analysis, bool all, FILE *out)
+{
+    json_auto_t *report = report_without_files(analysis, all);
+    const char *separator = "";
+    g_autofree char *members = json_dumps(report, JSON_STYLE | JSON_INDENT(1) | JSON_EMBED);
+
+    fprintf(out, "{%s,\n \"files\": [", g_strchomp(members));
+    for (guint i = 0; i < analysis->totals->files->len; i++) {
+        const struct file_total *file = analysis->totals->files->pdata[i];
+
+        if (file->system && !all)
+            continue;
+        json_auto_t *json = file_json(analysis, file);
+        fprintf(out, "%s\n  ", separator);
+        json_dumpf(json, out, JSON_STYLE);
+        separator = ",";
+    }
+    fputs("\n ]\n}\n", out);
 }

@@ -7,9 +7,15 @@
 /* With `all`, system files are listed among the others and no list is cut short. */
 json_t *report_json(const struct analysis *analysis, bool all);
 
+/* Writes the same, a file at a time, so that their number does not count for memory. */
+void report_write_json(const struct analysis *analysis, bool all, FILE *out);
+
+/* Enough digits for nanoseconds in a run of days, and no noise beyond them. */
+#define JSON_STYLE JSON_REAL_PRECISION(15)
+
 /* Some of its parts. */
 json_t *time_json(const struct overview *overview);
-json_t *files_json(const struct analysis *analysis, bool all);
+json_t *file_json(const struct analysis *analysis, const struct file_total *file);
 json_t *layers_json(const struct stack *stack);
 
 /* JSON null for a process without a rank. */

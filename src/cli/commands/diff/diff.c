@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analyze/report/json.h"
 #include "cli/command.h"
 #include "cli/input.h"
-#include "cli/table.h"
 #include "output.h"
 #include "util/progress.h"
 #include "util/text.h"
@@ -94,11 +94,12 @@ static int compare(const struct run *a, const struct run *b, const struct argume
 
     progress_clear();
     if (arguments->json) {
-        json_t *json = diff_json(diff);
+        json_auto_t *json = diff_json(diff);
 
         if (arguments->gated)
             json_object_set_new(json, "passed", json_boolean(passed));
-        print_json(json);
+        json_dumpf(json, stdout, JSON_STYLE | JSON_INDENT(1));
+putchar('\n');
     } else {
         diff_print(diff, arguments->all);
     }

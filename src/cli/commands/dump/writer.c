@@ -27,49 +27,60 @@ void write_long(struct writer *writer, const char *bytes, size_t size)
     write_out(writer, bytes, size);
 }
 
-/* Makes room for a number, writes its sign, and returns its magnitude. */
-static inline uint64_t begin_number(struct writer *writer, int64_t number)
+/* Makes room for a number, and writes its sign. Digits go through a pointer of their own: after a
+ * store through `writer`, the compiler would have to load `used` again. */
+static inline char *begin_number(struct writer *writer, bool negative)
 {
     if (WRITER_SIZE - writer->used < NUMBER_ROOM)
         writer_flush(writer);
-    if (number >= 0)
-        return number;
-    writer->buffer[writer->used++] = '-';
-    return -(uint64_t)number;
+    writer->buffer[writer->used] = '-';
+    return writer->buffer + writer->used + negative;
 }
 
-static inline void write_digits(struct writer *writer, uint64_t value, size_t count)
+static inline void put_pair(char *out, uint32_t value)
 {
-    char *digits = writer->buffer + writer->used;
-
-    writer->used += count;
-    for (; count >= 2; count -= 2, value /= 100)
-        memcpy(digits + count - 2, pairs + value % 100 * 2, 2);
-    if (count)
-        digits[0] = (char)('0' + value);
+    memcpy(out, pairs + value * 2, 2);
 }
 
-static inline size_t digit_count(uint64_t value)
+/* Returns the end. */
+static inline char *put_number(char *out, uint64_t value)
 {
     size_t count = 1;
 
     for (uint64_t limit = 10; count < 19 && value >= limit; limit *= 10)
         count++;
-    return count;
+    for (char *next = out + count; value >= 10; value /= 100, next -= 2) {
+        put_pair(next - 2, value % 100);
+        if (value < 100)
+            return out + count;
+    }
+    *out = (char)('0' + value);
+    return out + count;
 }
 
-void write_number(struct writer *writer, int64_t number)
+static inline uint64_t magnitude(int64_t number)
 {
-    uint64_t value = begin_number(writer, number);
+    return number < 0 ? -(uint64_t)number : (uint64_t)number;
+}
 
-    write_digits(writer, value, digit_count(value));
+void write_any_number(struct writer *writer, int64_t number)
+{
+    char *out = begin_number(writer, number < 0);
+
+    writer->used = put_number(out, magnitude(number)) - writer->buffer;
 }
 
 void write_seconds(struct writer *writer, int64_t nanoseconds)
 {
-    uint64_t value = begin_number(writer, nanoseconds);
+    char *out = put_number(begin_number(writer, nanoseconds < 0), magnitude(nanoseconds) / BILLION);
+    uint32_t fraction = magnitude(nanoseconds) % BILLION;
+    uint32_t high = fraction / 10000 % 10000, low = fraction % 10000;
 
-    write_digits(writer, value / BILLION, digit_count(value / BILLION));
-    writer->buffer[writer->used++] = '.';
-    write_digits(writer, value % BILLION, 9);
+    out[0] = '.';
+    out[1] = (char)('0' + fraction / 100000000);
+    put_pair(out + 2, high / 100);
+    put_pair(out + 4, high % 100);
+    put_pair(out + 6, low / 100);
+    put_pair(out + 8, low % 100);
+    writer->used = out + 10 - writer->buffer;
 }

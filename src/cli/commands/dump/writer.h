@@ -15,7 +15,7 @@ struct writer {
 
 void writer_flush(struct writer *writer);
 void write_long(struct writer *writer, const char *bytes, size_t size);
-void write_number(struct writer *writer, int64_t number);
+void write_any_number(struct writer *writer, int64_t number);
 /* As seconds with nine decimals. */
 void write_seconds(struct writer *writer, int64_t nanoseconds);
 
@@ -37,4 +37,12 @@ static inline void write_text(struct writer *writer, const char *text)
 static inline void write_string(struct writer *writer, const GString *string)
 {
     write_bytes(writer, string->str, string->len);
+}
+
+static inline void write_number(struct writer *writer, int64_t number)
+{
+    if (number >= 0 && number < 10)
+        write_bytes(writer, &"0123456789"[number], 1);
+    else
+        write_any_number(writer, number);
 }

@@ -57,7 +57,7 @@ static int report(const struct arguments *arguments, const struct baseline *base
     struct analysis *analysis = analysis_run(run, baseline);
     progress_clear();
     if (arguments->json)
-        print_json(report_json(analysis, arguments->all));
+        report_write_json(analysis, arguments->all, stdout);
     else
         print_text(analysis, arguments->all);
     analysis_free(analysis);
