@@ -27,13 +27,11 @@ struct analysis *analysis_run(const struct run *run, const struct baseline *base
     analysis->verdict = diagnosis_finish(analysis->diagnosis);
     analysis->totals = g_thread_join(totalling);
     analysis->overview = overview_of(analysis->totals);
-    analysis->problems = run_problems(run);
     return analysis;
 }
 
 void analysis_free(struct analysis *analysis)
 {
-    g_strfreev(analysis->problems);
     diagnosis_free(analysis->diagnosis);
     insides_free(analysis->insides);
     totals_free(analysis->totals);

@@ -11,7 +11,6 @@ struct analysis {
     struct overview overview;
     const GPtrArray *inside; /* struct inside, longest first */
     const struct verdict *verdict;
-    char **problems; /* as run_problems gives them, once every call has been read */
     /* The owners of `inside` and `verdict`. */
     struct insides *insides;
     struct diagnosis *diagnosis;

@@ -129,18 +129,19 @@ def test_datasets_are_apart_from_metadata():
     call("H5Dclose", 2, 10, object="/small", op="CLOSE")
     call("H5Awrite", 3, 0, object="/big@unit", bytes=3, op="WRITE", traits="ATTRIBUTE")
     call("H5Fclose", 4, 96, op="CLOSE")
+    call("H5Dset_extent", 5, 5, object="/small", op="METADATA")
     file, = report(trace.write("t.sonde"))["files"]
 
     def written(layers):
         return {layer: totals["bytes_written"] for layer, totals in layers.items()}
     datasets = keyed(file["datasets"], "name")
-    assert written(file["layers"]) == {"hdf5": 1010, "posix": 4106}
-    assert written(file["raw_data"]) == {"hdf5": 1010, "posix": 4010}
+    assert written(file["layers"]) == {"hdf5": 1010, "posix": 4111}
+    assert written(file["raw_data"]) == {"hdf5": 1010, "posix": 4015}
     assert written(file["metadata"]) == {"hdf5": 3, "posix": 96}
     assert written(datasets["/big"]["layers"]) == {"hdf5": 1000, "posix": 4000}
-    assert written(datasets["/small"]["layers"]) == {"hdf5": 10, "posix": 10}
+    assert written(datasets["/small"]["layers"]) == {"hdf5": 10, "posix": 15}
     assert (datasets["/big"]["fallbacks"], datasets["/big"]["cause"]) == (1, "datatype conversion")
-    assert file["layers"]["hdf5"]["own_seconds"] == 4.25
+    assert file["layers"]["hdf5"]["own_seconds"] == 5
     assert "4.07 x hdf5's bytes" in sonde("report", "t.sonde").stdout
 
 

@@ -32,9 +32,10 @@ static json_t *run_json(const struct analysis *analysis)
     const struct run *run = analysis->run;
     const struct process *first = analysis->overview.first;
     unsigned flags = analysis->overview.flags;
+    g_auto(GStrv) sentences = run_problems(run);
     json_t *problems = json_array();
 
-    for (char **problem = analysis->problems; *problem; problem++)
+    for (char **problem = sentences; *problem; problem++)
         json_array_append_new(problems, text_json(*problem));
     return json_pack(
         "{s:s, s:b, s:i, s:i, s:i, s:f, s:I, s:b, s:o, s:o, s:b, s:b, s:b, s:b, s:b, s:o, s:o, "
@@ -284,7 +285,7 @@ static json_t *report_without_files(const struct analysis *analysis, bool all)
     const struct totals *totals = analysis->totals;
     const struct message_totals *messages = &analysis->verdict->messages;
     guint limit = all ? G_MAXUINT : LIST_LIMIT;
-    json_t *report = json_pack("{s:i, s:o}", "schema", 1, "run", run_json(analysis));
+    json_t *report = json_pack("{s:i, s:n}", "schema", 1, "run");
 
     findings_add_json(report, analysis->run, analysis->verdict);
     json_object_set_new(report, "unfinished", unfinished_json(totals));
@@ -295,7 +296,7 @@ static json_t *report_without_files(const struct analysis *analysis, bool all)
                                   messages->backwards));
     json_object_set_new(report, "calls", calls_json(totals));
     json_object_set_new(report, "sites", sites_json(totals, limit));
-    
+
     json_object_set_new(report, "system_files",
                         json_pack("{s:i, s:o}", "count", totals->system_count, "layers",
                                   layers_json(&totals->system)));
@@ -304,6 +305,8 @@ static json_t *report_without_files(const struct analysis *analysis, bool all)
     json_object_set_new(report, "peers", peers_json(totals->peers, limit));
     json_object_set_new(report, "io_over_time", curve_json(totals));
     json_object_set_new(report, "processes", processes_json(totals));
+    /* Last, since naming a site can find that its binary has changed, which is a problem. */
+    json_object_set_new(report, "run", run_json(analysis));
     return report;
 }
 

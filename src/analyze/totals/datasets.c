@@ -153,6 +153,14 @@ static void add_raw(struct dataset *dataset, const struct row *row, const struct
     }
 }
 
+/* For a row whose object is a dataset. Closing or flushing that writes what the library has held
+ * back, and creating or extending it writes fill values. Metadata stays in its cache meanwhile. */
+static bool writes_raw_data_too(const struct row *row, const struct kind *served)
+{
+    return row->key.object && !(served->traits & TRAIT_ATTRIBUTE) &&
+           (served->op == OP_CLOSE || served->op == OP_SYNC || row_kind(row)->op == OP_WRITE);
+}
+
 void total_datasets(struct file_total *file)
 {
     g_autoptr(GHashTable) datasets = find_datasets(file);
@@ -164,9 +172,7 @@ void total_datasets(struct file_total *file)
 
         if (!served)
             continue;
-        /* Closing or flushing a dataset writes the raw data that the library has held back. */
-        bool flushes = (served->op == OP_CLOSE || served->op == OP_SYNC) && row->key.object;
-        if (dataset && (moves_raw_data(served) || flushes)) {
+        if (dataset && (moves_raw_data(served) || writes_raw_data_too(row, served))) {
             stack_add(&file->raw, row, false);
             add_raw(dataset, row, served);
         } else {

@@ -14,6 +14,8 @@ static struct quantity change_text(double a, double b)
 
     if (isfinite(change) && change >= 200)
         snprintf(out.text, sizeof out.text, "%.3g x", b / a);
+    else if (change < -99 && b > 0)
+        snprintf(out.text, sizeof out.text, "1/%.0f", a / b);
     else if (isfinite(change))
         snprintf(out.text, sizeof out.text, change == 0 ? "same" : "%+.0f%%", change);
     return out;

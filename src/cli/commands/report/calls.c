@@ -1,6 +1,7 @@
 /* calls.c - the tables of calls, sites, peers and annotations. */
 #include "analyze/describe.h"
 #include "analyze/report/json.h"
+#include "analyze/totals/system.h"
 #include "read/site.h"
 #include "sections.h"
 
@@ -71,7 +72,8 @@ void print_sites(const struct analysis *analysis, bool all)
     for (guint i = 0, rows = 0; i < sites->len && (all || rows < SITES_SHOWN); i++) {
         const struct call_total *total = sites->pdata[i];
 
-        if (!total->site || (!all && kind_activity(total->kind) == ACTIVITY_STARTUP))
+        if (!total->site ||
+            (!all && (kind_activity(total->kind) == ACTIVITY_STARTUP || site_is_mpi(total->site))))
             continue;
         if (rows++ == 0) {
             table = table_new("llrrr");

@@ -71,29 +71,40 @@ static void add_layer(struct table *table, const struct stack *stack, enum layer
         time -= transfer->time;
         own_time -= transfer->own_time;
     }
-    if (calls > 0 && (all || own_time >= worth_showing))
+    if (calls > 0 && (all || time >= worth_showing))
         table_row(table, "    %s other\t%s\t\t\t\t%s\t%s", layer_names[layer], COUNT(calls),
                   TIME(MAX(time, 0)), TIME(MAX(own_time, 0)));
 }
 
+static void add_step(GString *line, const struct stack *stack, enum layer layer,
+                     enum direction direction, bool all)
+{
+    const struct transfer *moved = &stack->layers[layer]->moved[direction];
+    bool first = line->len == 0;
+
+    g_string_append_printf(line, "%s%s %s", first ? "" : " > ", layer_names[layer],
+                           BYTES(moved->bytes));
+    if (all || first || layer == LAYER_POSIX)
+        g_string_append_printf(line, " in %s", TIME(moved->time));
+    if (all)
+        g_string_append_printf(line, " (%s call%s, own %s)", COUNT(moved->count),
+                               plural(moved->count), TIME(moved->own_time));
+}
+
 /* One line for a part of a file: its bytes in each layer, from the top down. */
 static void add_part(struct table *table, const char *title, const struct stack *stack,
-                     bool estimated)
+                     bool estimated, bool all)
 {
     for (int i = 0; i < DIRECTION_COUNT; i++) {
         g_autoptr(GString) line = g_string_new(NULL);
 
         for (int layer = 0; layer < LAYER_COUNT; layer++) {
-            const struct transfer *moved =
-                stack->layers[layer] ? &stack->layers[layer]->moved[i] : NULL;
-
-            if (moved && moved->bytes > 0)
-                g_string_append_printf(line, "%s%s %s in %s", line->len ? " > " : "",
-                                       layer_names[layer], BYTES(moved->bytes), TIME(moved->time));
+            if (stack->layers[layer] && stack->layers[layer]->moved[i].bytes > 0)
+                add_step(line, stack, layer, i, all);
         }
         if (line->len > 0)
-            table_row(table, "    %s, %s: %s%s", title, verbs[i], line->str,
-                      estimated ? " (shared out by size)" : "");
+            table_row(table, "    %s %s: %s%s", title, verbs[i], line->str,
+                      estimated ? " (estimate)" : "");
     }
 }
 
@@ -105,7 +116,7 @@ static void add_datasets(struct table *table, const struct file_total *file, boo
         const struct dataset_total *dataset = file->datasets->pdata[i];
 
         add_part(table, dataset->name ? printable(dataset->name->text) : "other raw data",
-                 &dataset->stack, dataset->estimated);
+                 &dataset->stack, dataset->estimated, all);
         if (dataset->fallbacks > 0)
             table_row(table, "      not collective, though asked, %s time%s: %s",
                       COUNT(dataset->fallbacks), plural(dataset->fallbacks),
@@ -113,7 +124,7 @@ static void add_datasets(struct table *table, const struct file_total *file, boo
     }
     if (count < file->datasets->len)
         table_row(table, "    and %u more datasets", file->datasets->len - count);
-    add_part(table, "metadata", &file->metadata, false);
+    add_part(table, "metadata", &file->metadata, false, all);
 }
 
 static void add_comparisons(struct table *table, const struct file_total *file,
@@ -130,12 +141,17 @@ static void add_comparisons(struct table *table, const struct file_total *file,
     }
 }
 
+static bool moved_data(const struct file_total *file)
+{
+    return stack_bytes(&file->stack, DIRECTION_READ) + stack_bytes(&file->stack, DIRECTION_WRITE) >
+           0;
+}
+
 static void add_file(struct table *table, const struct analysis *analysis,
                      const struct file_total *file, bool all)
 {
     struct engine_use engine = file_engine_use(file);
-    bool moved =
-        stack_bytes(&file->stack, DIRECTION_READ) + stack_bytes(&file->stack, DIRECTION_WRITE) > 0;
+
     g_autofree char *users = g_strdup_printf(", %s processes", COUNT(file->processes));
 
     table_row(table, "  %s (%s%s%s%s)", printable(file->path->text), TIME(file->time),
@@ -143,7 +159,7 @@ static void add_file(struct table *table, const struct analysis *analysis,
               engine.served ? ", served by the engine" : "");
     for (int layer = 0; layer < LAYER_COUNT; layer++) {
         if (file->stack.layers[layer])
-            add_layer(table, &file->stack, layer, moved ? file->time / 5 : 0, all);
+            add_layer(table, &file->stack, layer, moved_data(file) ? file->time / 5 : 0, all);
     }
     if (file->datasets)
         add_datasets(table, file, all);
@@ -181,6 +197,7 @@ void print_files(const struct analysis *analysis, bool all)
 {
     const GPtrArray *files = analysis->totals->files;
     struct fold others = {0}, system = {0};
+    int64_t longest = 0;
 
     if (files->len == 0)
         return;
@@ -192,8 +209,12 @@ void print_files(const struct analysis *analysis, bool all)
         table_row(table, "Files");
     for (guint i = 0, listed = 0; i < files->len; i++) {
         const struct file_total *file = files->pdata[i];
+        /* A script that was read, or a folder that was looked at, is not worth its lines. */
+        bool matters =
+            file->time >= longest / 100 || stack_bytes(&file->stack, DIRECTION_WRITE) > 0;
 
-        if (all || (!file->system && listed++ < FILES_SHOWN))
+        longest = file->system ? longest : MAX(longest, file->time);
+        if (all || (!file->system && matters && listed++ < FILES_SHOWN))
             add_file(table, analysis, file, all);
         else
             fold_file(file->system ? &system : &others, file);

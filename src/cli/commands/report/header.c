@@ -54,7 +54,8 @@ static void print_outcome(const struct analysis *analysis)
 static void print_gaps(const struct analysis *analysis, bool all)
 {
     const struct run *run = analysis->run;
-    guint problems = g_strv_length(analysis->problems);
+    g_auto(GStrv) sentences = run_problems(run);
+    guint problems = g_strv_length(sentences);
 
     if (run->missing_ranks->len > 0) {
         g_autofree char *ranks = describe_ranks(run->missing_ranks, all ? G_MAXUINT : 8);
@@ -66,7 +67,7 @@ static void print_gaps(const struct analysis *analysis, bool all)
         printf("! Lost: %s record%s could not be stored, so totals are too low.\n",
                COUNT(run->lost_records), plural(run->lost_records));
     for (guint i = 0; i < shown(problems, FEW, all); i++)
-        printf("! %s\n", printable(analysis->problems[i]));
+        printf("! %s\n", printable(sentences[i]));
     if (problems > shown(problems, FEW, all))
         printf("! The trace has %u more such problems; --all lists them.\n", problems - FEW);
 }
