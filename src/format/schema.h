@@ -144,6 +144,13 @@ enum field_type {
     X(COLLECTIVE_USED, "collective_used", NUMBER)                                              \
     X(CAUSE, "cause", REFERENCE) /* a text: why collective I/O or the engine was not used */   \
     X(NAME, "label", REFERENCE)                                                                \
+    X(COLOR, "color", REFERENCE) /* a text: an X11 name, as the program gave it */             \
+    X(DATA, "data", NUMBER)      /* this and the payload are MPE's: see mpe.h */               \
+    X(END_DATA, "end_data", NUMBER)                                                            \
+    X(PAYLOAD_0, "payload_0", NUMBER)                                                          \
+    X(PAYLOAD_1, "payload_1", NUMBER)                                                          \
+    X(PAYLOAD_2, "payload_2", NUMBER)                                                          \
+    X(PAYLOAD_3, "payload_3", NUMBER)                                                          \
     X(VALUE, "value", REAL)
 
 #define AS_FIELD(symbol, name, type) FIELD_##symbol,
@@ -172,7 +179,7 @@ enum definition_tag {
     DEF_DATATYPE,    /* see datatype.h */
     DEF_VIEW,        /* displacement, etype, filetype; bytes: data representation */
     DEF_NUMBERS,     /* a shape, for one */
-    DEF_DESCRIPTION, /* of an MPE state or event */
+    DEF_DESCRIPTION, /* of an MPE state or event: see mpe.h */
     DEF_RENAME,      /* two texts: the first stands for the second, in earlier records too */
 };
 

@@ -71,6 +71,9 @@ static void add_process(struct cursor *cursor, const struct process *process)
             end++;
         add_lane(cursor, traced_lane_new(&cursor->context, (uint32_t)cursor->lane_count, process,
                                          blocks + first, end - first));
+        if (process->data->mpe_roles)
+            add_lane(cursor, mpe_lane_new(&cursor->context, (uint32_t)cursor->lane_count, process,
+                                          blocks + first, end - first));
     }
     blocks = store_blocks(process->data->stored, BLOCK_THREAD, &count);
     for (size_t i = 0; i < count; i++)

@@ -334,6 +334,15 @@ void definitions_load(struct run *run, struct process *process, struct loader *l
     }
 }
 
+int64_t definitions_add(struct run *run, struct process *process,
+                        const struct definition *definition)
+{
+    struct meaning meaning = {definition->tag, make_object(run, process, definition)};
+
+    g_array_append_val(process->data->meanings, meaning);
+    return process_id_limit(process) - 1;
+}
+
 static const struct comm *make_comm(struct run *run, const struct process *process,
                                     const struct definition *definition, int64_t id)
 {

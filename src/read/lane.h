@@ -21,6 +21,10 @@ struct lane_context {
 struct lane *traced_lane_new(struct lane_context *context, uint32_t number,
                              const struct process *process, const struct block *blocks,
                              size_t count);
+/* The states and marks that the MPE events of one stream make. The process must have logged some.
+ */
+struct lane *mpe_lane_new(struct lane_context *context, uint32_t number,
+                          const struct process *process, const struct block *blocks, size_t count);
 /* The calls in progress in a summary's BLOCK_THREAD. */
 struct lane *summary_lane_new(struct lane_context *context, uint32_t number,
                               const struct process *process, const struct block *block);

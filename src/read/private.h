@@ -24,6 +24,7 @@ struct process_data {
 
     const struct process *parent; /* whose first `inherited` ids this one shares */
     GArray *meanings;             /* of the ids after those */
+    GHashTable *mpe_roles;        /* NULL unless it logged MPE events; see mpe/roles.h */
     bool started_mpi;
     uint64_t last_tick;           /* of anything that it recorded */
     const struct process *pulsed; /* the process whose watcher speaks for this one, or NULL */
@@ -57,6 +58,9 @@ GPtrArray *divide_into_runs(GPtrArray *processes);
  * worlds before communicators are identified. */
 void definitions_load(struct run *run, struct process *process, struct loader *loader);
 void definitions_identify_comms(struct run *run, struct process *process);
+/* Gives a process one more id, once all have been loaded. */
+int64_t definitions_add(struct run *run, struct process *process,
+                        const struct definition *definition);
 GHashTable *definitions_new_table(void);
 
 /* kind.c: false if the definition is malformed. The kind points into it. */

@@ -105,6 +105,7 @@ void process_free(void *object)
     if (!process)
         return;
     g_array_unref(process->data->meanings);
+    g_clear_pointer(&process->data->mpe_roles, g_hash_table_unref);
     g_free(process->data->properties);
     g_free(process->data);
     g_free(process);

@@ -1,6 +1,7 @@
 #include "read/run.h"
 
 #include "read/clock.h"
+#include "read/mpe/roles.h"
 #include "read/private.h"
 #include "read/site.h"
 #include "util/error.h"
@@ -190,6 +191,7 @@ static void load_run(struct run *run, struct loader *loader)
     lifetimes_find(run);
     load_definitions(run, loader);
     ranks_assign(run);
+    mpe_assign_roles(run);
     for (guint i = 0; i < run->processes->len; i++) {
         definitions_identify_comms(run, run->processes->pdata[i]);
         process_check_streams(run->processes->pdata[i], loader);

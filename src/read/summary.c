@@ -3,6 +3,7 @@
 
 #include "read/clock.h"
 #include "read/lane.h"
+#include "read/mpe/roles.h"
 #include "read/private.h"
 #include "read/tally.h"
 
@@ -44,7 +45,8 @@ static void add_tally(GArray *tallies, const struct process *process, uint32_t s
     convert_counters(&tally.counters, process->host->clock);
     if (!tally.kind)
         process_problem(process, "some of its counters are damaged");
-    else if (tally.counters.count)
+    else if (tally.counters.count &&
+             (tally.kind->op != OP_EVENT || mpe_name_tally(&tally, row->key.region)))
         g_array_append_val(tallies, tally);
 }
 

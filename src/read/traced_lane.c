@@ -152,7 +152,9 @@ static inline void read_step(struct traced_lane *lane)
     } else if (step == STEP_END) {
         end_unfinished_calls(lane);
     } else if (!(at_depth->kind->traits & TRAIT_NOTE)) {
-        enqueue(lane, decoder->depth);
+        /* MPE's events have a lane of their own, which pairs them. */
+        if (at_depth->kind->op != OP_EVENT)
+            enqueue(lane, decoder->depth);
     } else if (decoder->depth && at_depth[-1].carrier) {
         add_note(lane, at_depth[-1].carrier, decoder);
     }

@@ -108,6 +108,18 @@ bool file_create(uint64_t id)
     return (!rec_settings.always_local && maps_safely(trace.fd)) || create_local_file();
 }
 
+bool file_move(const char *directory)
+{
+    char path[sizeof trace.path];
+    int length = snprintf(path, sizeof path, "%s%s", directory, strrchr(trace.path, '/'));
+
+    if (length >= (int)sizeof path || syscall(SYS_faccessat, AT_FDCWD, path, F_OK) == 0 ||
+        syscall(SYS_renameat2, AT_FDCWD, trace.path, AT_FDCWD, path, 0) != 0)
+        return false;
+    memcpy(trace.path, path, sizeof path);
+    return true;
+}
+
 void file_forget(void)
 {
     output_close(&trace);

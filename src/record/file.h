@@ -5,6 +5,8 @@
 
 /* Creates the file for the process `id`, with its pulse block. On failure errno says why. */
 bool file_create(uint64_t id);
+/* Renames it into another folder, unless that has a file of its name. */
+bool file_move(const char *directory);
 /* Drops what a forked child inherited. */
 void file_forget(void);
 

@@ -146,7 +146,7 @@ bool process_has_started(void)
     return phase() == RECORDING;
 }
 
-bool sonde_rec_start(const char *directory, const char *key)
+bool sonde_rec_start(const char *directory, const char *key, unsigned left_out)
 {
     char absolute[PATH_MAX] = "";
 
@@ -159,8 +159,21 @@ bool sonde_rec_start(const char *directory, const char *key)
     if (phase() == RECORDING)
         return false;
     settings_set_output(absolute, key);
+    rec_settings.filtered_layers |= left_out;
+    rec_settings.muted_layers |= left_out;
     start();
     return phase() == RECORDING;
+}
+
+bool sonde_rec_move(const char *directory)
+{
+    if (!process_is_recording())
+        return false;
+    HOLD_LOCK();
+    if (!file_move(directory))
+        return false;
+    settings_set_output(directory, NULL);
+    return true;
 }
 
 void process_forget(void)

@@ -104,8 +104,12 @@ REC_EXPORT int64_t sonde_rec_path(int directory, const char *path);
 /* Whether this thread's calls are being recorded. Starts the recorder if that is due. */
 REC_EXPORT bool sonde_rec_active(void);
 /* Starts recording into `directory` in a process that `sonde run` did not start, unless it is
- * recording already. Ranks of one run give the same `key`. Returns whether it started. */
-REC_EXPORT bool sonde_rec_start(const char *directory, const char *key);
+ * recording already. Ranks of one run give the same `key`. The layers `left_out` (LAYER_BITs) are
+ * filtered out. Returns whether it started. */
+REC_EXPORT bool sonde_rec_start(const char *directory, const char *key, unsigned left_out);
+/* Moves the process's trace file to the existing folder at the absolute path `directory`, and goes
+ * on recording there. If that fails, as it does across file systems, nothing has changed. */
+REC_EXPORT bool sonde_rec_move(const char *directory);
 /* Hides this thread's calls until the matching resume: Sonde's own queries, a vfork child. */
 REC_EXPORT void sonde_rec_suspend(void);
 REC_EXPORT void sonde_rec_resume(void);

@@ -82,5 +82,6 @@ void settings_load(void)
 void settings_set_output(const char *directory, const char *key)
 {
     copy_text(rec_settings.directory, sizeof rec_settings.directory, directory);
-    copy_text(rec_settings.key, sizeof rec_settings.key, key);
+    if (key)
+        copy_text(rec_settings.key, sizeof rec_settings.key, key);
 }

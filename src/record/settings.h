@@ -27,5 +27,5 @@ struct settings {
 extern struct settings rec_settings;
 
 void settings_load(void);
-/* For a process that `sonde run` did not start. */
+/* For a process that `sonde run` did not start. A NULL key stays as it is. */
 void settings_set_output(const char *directory, const char *key);

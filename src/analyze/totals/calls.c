@@ -106,7 +106,7 @@ static GPtrArray *total_by(const struct totals *totals, bool site)
         struct call_total key = {.kind = row->key.kind, .site = site ? row->key.site : NULL};
 
         if (!row_is_note(row) && (!site || row_is_direct(row))) {
-            key.label = key.kind->layer == LAYER_USER ? row->key.region : NULL;
+            key.label = key.kind->position[FIELD_NAME] != FIELD_ABSENT ? row->key.region : NULL;
             add_calls(table_get(&table, &key), row);
         } else if (row_is_note(row) && note_adds_bytes(row) && (!site || note_is_direct(row))) {
             key.kind = row->key.parent;

@@ -12,6 +12,7 @@ static const char libraries[][18] = {
     "libtsan", "libgfortran", "libifcore", "libifport", "libflang", "libnvf.so",
     "libmpi.so", "libmpi_", "libmpich", "libmpifort", "libmpicxx", "libopen-pal", "libopen-rte",
     "mca_", "libhdf5", "libnetcdf", "libpnetcdf", "libsonde", "libmpe.so",
+    "libtmpe.so", "libffi",
     /* clang-format on */
 };
 
@@ -36,6 +37,8 @@ bool script_is_library(const char *path)
 {
     const char *package = within_packages(path);
 
+    if (strcmp(basename(path), "sonde.py") == 0)
+        return true;
     if (!package)
         return strstr(path, "/lib/python3") || strstr(path, "/lib64/python3") ||
                starts_with(path, "<frozen ") || strcmp(path, "<shim>") == 0;

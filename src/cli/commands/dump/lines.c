@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyze/describe.h"
+#include "read/mpe.h"
 #include "spelling.h"
 #include "writer.h"
 
@@ -147,6 +148,18 @@ static void write_notes(struct lines *lines, const struct call *call)
     }
 }
 
+static void write_payload(struct lines *lines, const struct call *call, const char *key,
+                          enum mpe_payload_choice choice)
+{
+    g_autofree char *text = mpe_payload_text(call, choice);
+
+    if (!text)
+        return;
+    write_key(lines, key);
+    write_string(&lines->out, spell_text(lines->fields, text));
+    spelling_drop_last(lines->fields);
+}
+
 /* All that is rare. */
 static void write_extras(struct lines *lines, const struct call *call)
 {
@@ -161,6 +174,8 @@ static void write_extras(struct lines *lines, const struct call *call)
         write_text(&lines->out, "true");
     }
     if (call->kind->layer == LAYER_USER) {
+        write_payload(lines, call, "start_info", MPE_REPLACED);
+        write_payload(lines, call, "info", MPE_SHOWN);
         write_key(lines, "type");
         write_text(&lines->out, lines->format == FORMAT_JSONL ? "\"" : "");
         write_text(&lines->out, op_name(call->kind->op));

@@ -67,6 +67,11 @@ const GString *spell_text(struct spelling *spelling, const char *text)
     return spell_json(spelling, text_json(text));
 }
 
+void spelling_drop_last(struct spelling *spelling)
+{
+    g_ptr_array_remove_index(spelling->strings, spelling->strings->len - 1);
+}
+
 struct spelling *spelling_new(const struct run *run, enum style style)
 {
     struct spelling *spelling = g_new0(struct spelling, 1);

@@ -21,3 +21,5 @@ const GString *spell_reference(struct spelling *spelling, const struct process *
                                int64_t id);
 /* Keeps a copy of `text`. */
 const GString *spell_text(struct spelling *spelling, const char *text);
+/* Frees what spell_text has just returned. */
+void spelling_drop_last(struct spelling *spelling);
