@@ -12,8 +12,8 @@ static void fill_status(MPI_Status *status, int64_t bytes)
 {
     if (status == MPI_STATUS_IGNORE)
         return;
-    library.Status_set_elements_x(status, MPI_BYTE, bytes);
-    library.Status_set_cancelled(status, 0);
+    PMPI_Status_set_elements_x(status, MPI_BYTE, bytes);
+    PMPI_Status_set_cancelled(status, 0);
 }
 
 static int blocking(struct file *file, const struct access *access, MPI_Status *status)

@@ -1,5 +1,4 @@
 #include "engine/collective/roles.h"
-#include "engine/support/library.h"
 
 static bool has_requests(const struct exchange *exchange)
 {
@@ -13,7 +12,7 @@ static void receive_reply(struct exchange *exchange, int slot, const MPI_Status 
 {
     int bytes;
 
-    group_require(exchange->group, library.Get_count(status, MPI_BYTE, &bytes));
+    group_require(exchange->group, PMPI_Get_count(status, MPI_BYTE, &bytes));
     sender_deliver(exchange, parcel_in(exchange, exchange->space->outgoing_parcels, slot),
                    exchange->sender.positions[slot], bytes);
 }

@@ -6,6 +6,13 @@
 
 _Static_assert(sizeof(MPI_Aint) == 8 && sizeof(MPI_Count) == 8, "the engine needs a 64-bit MPI");
 
+/* From MPI 4, so spelled out and weak: the library may be newer or older than the header. */
+__attribute__((weak)) int PMPI_Type_get_envelope_c(MPI_Datatype, MPI_Count *, MPI_Count *,
+                                                   MPI_Count *, MPI_Count *, int *);
+__attribute__((weak)) int PMPI_Type_get_contents_c(MPI_Datatype, MPI_Count, MPI_Count, MPI_Count,
+                                                   MPI_Count, int[], MPI_Aint[], MPI_Count[],
+                                                   MPI_Datatype[]);
+
 struct envelope {
     MPI_Count ints, addresses, counts, types;
     int combiner;
@@ -16,12 +23,12 @@ static struct envelope envelope_of(MPI_Datatype type)
     struct envelope envelope = {.combiner = MPI_COMBINER_NAMED};
     int ints = 0, addresses = 0, types = 0;
 
-    if (library.Type_get_envelope_c) {
-        library.Type_get_envelope_c(type, &envelope.ints, &envelope.addresses, &envelope.counts,
-                                    &envelope.types, &envelope.combiner);
+    if (PMPI_Type_get_envelope_c) {
+        PMPI_Type_get_envelope_c(type, &envelope.ints, &envelope.addresses, &envelope.counts,
+                                 &envelope.types, &envelope.combiner);
         return envelope;
     }
-    library.Type_get_envelope(type, &ints, &addresses, &types, &envelope.combiner);
+    PMPI_Type_get_envelope(type, &ints, &addresses, &types, &envelope.combiner);
     return (struct envelope){ints, addresses, 0, types, envelope.combiner};
 }
 
@@ -44,11 +51,11 @@ bool contents_get(MPI_Datatype type, struct contents *contents)
     MPI_Count *counts = (MPI_Count *)(addresses + has.addresses);
     MPI_Datatype *types = (MPI_Datatype *)(counts + has.counts);
     int *ints = (int *)(types + has.types);
-    int error = library.Type_get_contents_c
-                    ? library.Type_get_contents_c(type, has.ints, has.addresses, has.counts,
-                                                  has.types, ints, addresses, counts, types)
-                    : library.Type_get_contents(type, has.ints, has.addresses, has.types, ints,
-                                                addresses, types);
+    int error = PMPI_Type_get_contents_c
+                    ? PMPI_Type_get_contents_c(type, has.ints, has.addresses, has.counts, has.types,
+                                               ints, addresses, counts, types)
+                    : PMPI_Type_get_contents(type, has.ints, has.addresses, has.types, ints,
+                                             addresses, types);
     if (error) {
         free(addresses);
         return false;

@@ -84,7 +84,7 @@ static struct entry *find_or_add_derived(MPI_Datatype type, const struct group *
 
     if (keyval == MPI_KEYVAL_INVALID && PMPI_Type_create_keyval(do_not_copy, forget, &keyval, NULL))
         return NULL;
-    library.Type_get_attr(type, keyval, &entry, &found);
+    PMPI_Type_get_attr(type, keyval, &entry, &found);
     if (found)
         return entry;
     entry = is_committed(type, group) ? describe(type) : NULL;

@@ -4,7 +4,6 @@
 
 #include "engine/datatype/contents.h"
 #include "engine/support/arithmetic.h"
-#include "engine/support/library.h"
 
 /* Keeps the recursion within a small thread's stack. */
 enum { DEEPEST_NESTING = 1000 };
@@ -15,7 +14,7 @@ int64_t extent_of(MPI_Datatype type)
 {
     MPI_Count low = 0, extent = 0;
 
-    library.Type_get_extent_x(type, &low, &extent);
+    PMPI_Type_get_extent_x(type, &low, &extent);
     return extent;
 }
 
@@ -23,7 +22,7 @@ int64_t size_of(MPI_Datatype type)
 {
     MPI_Count size = 0;
 
-    library.Type_size_x(type, &size);
+    PMPI_Type_size_x(type, &size);
     return size;
 }
 
@@ -32,7 +31,7 @@ static struct layout *predefined(MPI_Datatype type)
     MPI_Count low = 0, span = 0;
     int64_t size = size_of(type);
 
-    library.Type_get_true_extent_x(type, &low, &span);
+    PMPI_Type_get_true_extent_x(type, &low, &span);
     if (span == size || size == 0)
         return layout_dense(0, size);
 

@@ -9,7 +9,6 @@
 #include "engine/hints/info.h"
 #include "engine/storage/locate.h"
 #include "engine/support/errors.h"
-#include "engine/support/library.h"
 #include "engine/support/trace.h"
 
 static const char memory_folder[] = "/dev/shm";
@@ -129,7 +128,7 @@ static enum refusal share_settings(const struct opening *opening, MPI_Info info)
     char host[MPI_MAX_PROCESSOR_NAME] = "";
     int length;
 
-    library.Get_processor_name(host, &length);
+    PMPI_Get_processor_name(host, &length);
     group_require(group, PMPI_Gather(host, sizeof host, MPI_CHAR, opening->host_names, sizeof host,
                                      MPI_CHAR, 0, group->comm));
     if (group->rank == 0)

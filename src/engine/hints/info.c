@@ -52,7 +52,7 @@ bool hints_apply_info(struct hints *hints, MPI_Info info, bool opening)
         int found = 0;
 
         if (opening || hint_is_adjustable(index))
-            library.Info_get(info, hint_key(index), sizeof value - 1, value, &found);
+            PMPI_Info_get(info, hint_key(index), sizeof value - 1, value, &found);
         if (found)
             hint_set(hints, index, value);
     }

@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-/* The names stand in for any function that the back end does not offer to the engine. */
-#define AS_DEFAULT(name) .name = PMPI_##name,
-struct library library = {LIBRARY_FUNCTIONS(AS_DEFAULT)};
+struct library library;
 
 void library_learn(const char *name, void *real)
 {
@@ -13,6 +11,4 @@ void library_learn(const char *name, void *real)
         library.member = real;
 
     LIBRARY_FUNCTIONS(LEARN)
-    LEARN(Type_get_envelope_c)
-    LEARN(Type_get_contents_c)
 }
