@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/api/replacement.h"
+#include "engine/support/library.h"
 
 static const struct replacement *find(const struct replacement *table, const char *name)
 {
