@@ -8,7 +8,7 @@
 #include "engine/storage/driver.h"
 #include "engine/support/arithmetic.h"
 
-enum hint_type { NUMBER, CHOICE, HOST_LIST };
+enum hint_type { NUMBER, CHOICE, FLAG, HOST_LIST };
 
 static const struct {
     const char *key;
@@ -26,11 +26,15 @@ static const struct {
     {"romio_cb_write", offsetof(struct hints, two_phase[WRITING]), CHOICE, true},
     {"romio_ds_read", offsetof(struct hints, sieving[READING]), CHOICE, true},
     {"romio_ds_write", offsetof(struct hints, sieving[WRITING]), CHOICE, true},
+    {"romio_no_indep_rw", offsetof(struct hints, only_collective), FLAG, true},
 };
 enum { HINTS = sizeof table / sizeof *table };
 
-static const char *const choices[] = {
-    [CHOICE_AUTOMATIC] = "automatic", [CHOICE_ENABLE] = "enable", [CHOICE_DISABLE] = "disable"};
+/* The words for each value of a hint. */
+static const char *const words[][4] = {[CHOICE] = {[CHOICE_AUTOMATIC] = "automatic",
+                                                   [CHOICE_ENABLE] = "enable",
+                                                   [CHOICE_DISABLE] = "disable"},
+                                       [FLAG] = {"false", "true"}};
 static const char blanks[] = " \t\r";
 
 struct hints hints_default(int64_t block_size)
@@ -59,8 +63,8 @@ void hint_get(const struct hints *hints, int index, char value[HINT_VALUE_SIZE])
 
     if (table[index].type == NUMBER)
         snprintf(value, HINT_VALUE_SIZE, "%" PRId64, *(const int64_t *)field);
-    else if (table[index].type == CHOICE)
-        snprintf(value, HINT_VALUE_SIZE, "%s", choices[*(const int64_t *)field]);
+    else if (table[index].type != HOST_LIST)
+        snprintf(value, HINT_VALUE_SIZE, "%s", words[table[index].type][*(const int64_t *)field]);
     else
         snprintf(value, HINT_VALUE_SIZE, "%s", (const char *)field);
 }
@@ -79,9 +83,9 @@ static void set_number(int64_t *field, const char *value)
         *field = smaller(number, GIB);
 }
 
-static void set_choice(int64_t *field, const char *value)
+static void set_word(int64_t *field, const char *const *choices, const char *value)
 {
-    for (int64_t choice = CHOICE_AUTOMATIC; choice <= CHOICE_DISABLE; choice++) {
+    for (int64_t choice = 0; choices[choice]; choice++) {
         size_t length = strlen(choices[choice]);
         if (strncasecmp(value, choices[choice], length) == 0 && is_blank(value + length))
             *field = choice;
@@ -95,10 +99,12 @@ void hint_set(struct hints *hints, int index, const char *value)
     value += strspn(value, blanks);
     if (table[index].type == NUMBER)
         set_number(field, value);
-    else if (table[index].type == CHOICE)
-        set_choice(field, value);
+    else if (table[index].type != HOST_LIST)
+        set_word(field, words[table[index].type], value);
     else if (strlen(value) < HINT_VALUE_SIZE && config_list_quota(value, "") >= 0)
         snprintf(field, HINT_VALUE_SIZE, "%s", value);
+    if (hints->only_collective)
+        hints->two_phase[READING] = hints->two_phase[WRITING] = CHOICE_ENABLE;
 }
 
 static void apply_line(struct hints *hints, char *line, bool seen[HINTS])

@@ -13,8 +13,9 @@ struct hints {
     int64_t cb_nodes; /* 0 until the aggregators are chosen, unless given */
     int64_t striping_unit;
     int64_t sieve_buffer_size[2];
-    int64_t two_phase[2]; /* enum choice */
-    int64_t sieving[2];   /* enum choice */
+    int64_t two_phase[2];    /* enum choice */
+    int64_t sieving[2];      /* enum choice */
+    int64_t only_collective; /* a promise, which turns two-phase access on */
     char cb_config_list[HINT_VALUE_SIZE];
 };
 

@@ -269,7 +269,8 @@ static void hints(void)
     MPI_Info_free(&info);
     OK(MPI_File_close(&file));
 
-    file = create_file("hints", "cb_config_list=elsewhere:3,*:1 cb_nodes=2");
+    file = create_file("hints", "cb_config_list=elsewhere:3,*:1 cb_nodes=2 romio_no_indep_rw=true");
+    HINT_IS(file, "romio_cb_write", "enable");
     HINT_IS(file, "cb_nodes", "1");
     HINT_IS(file, "cb_buffer_size", "111");
     OK(MPI_File_close(&file));
