@@ -295,7 +295,8 @@ static struct type_map random_map(struct style style)
             continue;
         }
         struct type_map map = map_of(type);
-        if (is_usable(&map, style.ordered))
+        /* ROMIO misplaces data of some types that begin with a gap. */
+        if (is_usable(&map, style.ordered) && (!style.tame || map.low == 0))
             return map;
         map_free(&map);
     }
