@@ -181,7 +181,9 @@ static MPI_Datatype random_wrapper(struct style style, MPI_Datatype old)
         MPI_Type_vector(count, length, stride, old, &type);
         return type;
     case 2:
-        MPI_Type_create_hvector(count, length, stride * extent + draw(0, 3), old, &type);
+        /* Open MPI takes a stride of -1 byte for "contiguous". */
+        MPI_Type_create_hvector(count, length, stride * extent + draw(0, 3) * (stride > 0 ? 1 : -1),
+                                old, &type);
         return type;
     case 3:
         MPI_Type_indexed(b.count, b.lengths, b.starts, old, &type);
