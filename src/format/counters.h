@@ -30,17 +30,20 @@ static inline void counters_add(struct counters *counters, int64_t start, int64_
                                 int64_t bytes)
 {
     int64_t time = end - start;
-    bool first = counters->count == 0;
 
-    if (first)
+    if (__builtin_expect(counters->count == 0, 0)) {
         counters->first_start = start;
-    if (first || time < counters->min_time)
         counters->min_time = time;
-    if (first || bytes < counters->min_bytes)
         counters->min_bytes = bytes;
-    if (time > counters->max_time)
+    }
+    /* New extremes soon become rare. */
+    if (__builtin_expect(time < counters->min_time, 0))
+        counters->min_time = time;
+    if (__builtin_expect(time > counters->max_time, 0))
         counters->max_time = time;
-    if (bytes > counters->max_bytes)
+    if (__builtin_expect(bytes < counters->min_bytes, 0))
+        counters->min_bytes = bytes;
+    if (__builtin_expect(bytes > counters->max_bytes, 0))
         counters->max_bytes = bytes;
     counters->last_end = end;
     counters->time += time;

@@ -129,7 +129,6 @@ static ALWAYS_INLINE struct rec_call open_call(struct rec_kind *kind, rec_caller
         encoder_enter(&stream->encoder, frame, values, true);
         stream->encoder.depth++;
     } else if (frame->sink == SINK_COUNTERS) {
-        frame->start = clock_ticks();
         summary_enter(&stream->summary, frame, values);
     }
     stream->depth = depth + 1;
@@ -151,7 +150,6 @@ struct rec_call sonde_rec_begin(struct rec_kind *kind, rec_caller caller, const 
 static ALWAYS_INLINE void close_call(struct rec_call call, const int64_t *values, bool idle,
                                      uintptr_t here)
 {
-    static const int64_t no_values[1];
     struct stream *stream = call.stream;
     struct frame *frame = claim_call(call, here);
 
@@ -165,7 +163,7 @@ static ALWAYS_INLINE void close_call(struct rec_call call, const int64_t *values
         else
             encoder_leave(&stream->encoder, frame, values, now);
     } else if (frame->sink == SINK_COUNTERS) {
-        summary_leave(&stream->summary, stream->frames, frame, values ? values : no_values, now);
+        summary_leave(&stream->summary, stream->frames, frame, values, now);
     }
     stream->depth = call.depth;
     anchor_if_due(stream, now);

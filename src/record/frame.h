@@ -22,5 +22,6 @@ struct frame {
     uint8_t *repeat_at;    /* events: where its entry begins, if that changed no value */
     uint64_t nested_ticks; /* counters */
 
-    int64_t values[1 + ENTER_FIELDS_MAX]; /* enter values from index 1, after a constant 0 */
+    /* A constant 0, the enter values, and for counters the leave values. */
+    int64_t values[1 + ENTER_FIELDS_MAX + LEAVE_FIELDS_MAX];
 };

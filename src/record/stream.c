@@ -143,7 +143,7 @@ void stream_abandon(struct stream *stream, uint32_t depth)
             stream_make_room(stream, ROOM_TO_LEAVE);
             encoder_abandon(&stream->encoder, now);
         } else if (frame->sink == SINK_COUNTERS) {
-            summary_leave(&stream->summary, stream->frames, frame, NULL, now);
+            summary_abandon(&stream->summary, stream->frames, frame, now);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "record/clock.h"
 #include "record/file.h"
 #include "record/kernel.h"
 #include "record/kind.h"
@@ -15,31 +16,41 @@ enum {
     FIRST_PERIOD_SHIFT = 14,
 };
 
-static size_t hash_key(const struct row_key *key)
-{
-    uint64_t hash = key->kind + key->site * 0x61c88647ULL + key->path * 0x85ebca6bULL +
-                    key->parent * 0xc2b2ae35ULL + key->object * 0x27d4eb2fULL +
-                    key->region * 0x165667b1ULL + (uint32_t)key->peer * 0xd3a2646dULL +
-                    (uint32_t)key->source * 0xfd7046c5ULL;
+/* A row's key as whole words, which stay in registers and compare without a branch each. */
+struct key {
+    uint64_t kind_parent, outer_site, path_object, region_cause, peer_source;
+};
+static_assert(sizeof(struct key) == sizeof(struct row_key), "the two are the same bytes");
 
-    return hash * 0x9e3779b97f4a7c15 >> 32;
+static ALWAYS_INLINE uint64_t pair(int64_t low, int64_t high)
+{
+    return (uint32_t)low | (uint64_t)high << 32;
 }
 
-/* Member by member, so that a key just built stays in registers. */
-static ALWAYS_INLINE bool same_key(const struct row_key *a, const struct row_key *b)
+static ALWAYS_INLINE struct key key_of_row(const struct row *row)
 {
-    return a->kind == b->kind && a->site == b->site && a->path == b->path && a->peer == b->peer &&
-           a->parent == b->parent && a->outer == b->outer && a->object == b->object &&
-           a->region == b->region && a->cause == b->cause && a->source == b->source;
+    struct key key;
+
+    memcpy(&key, &row->key, sizeof key);
+    return key;
 }
 
-static ALWAYS_INLINE struct row **index_entry(struct row **index, size_t size,
-                                              const struct row_key *key)
+static ALWAYS_INLINE bool same_key(struct key a, struct key b)
 {
-    for (size_t hash = hash_key(key);; hash++) {
+    return !((a.kind_parent ^ b.kind_parent) | (a.outer_site ^ b.outer_site) |
+             (a.path_object ^ b.path_object) | (a.region_cause ^ b.region_cause) |
+             (a.peer_source ^ b.peer_source));
+}
+
+static ALWAYS_INLINE struct row **index_entry(struct row **index, size_t size, struct key key)
+{
+    uint64_t mixed = (key.kind_parent << 7) + (key.outer_site << 3) + key.path_object * 0x10001 +
+                     (key.region_cause << 11) + key.peer_source * 0x2003;
+
+    for (size_t hash = (mixed ^ mixed >> 29) * 0x9e3779b97f4a7c15 >> 36;; hash++) {
         struct row **entry = &index[hash & (size - 1)];
 
-        if (!*entry || same_key(&(*entry)->key, key))
+        if (UNLIKELY(!*entry) || LIKELY(same_key(key_of_row(*entry), key)))
             return entry;
     }
 }
@@ -53,7 +64,7 @@ static bool grow_index(struct summary *summary)
         return false;
     for (size_t i = 0; i < summary->index_size; i++)
         if (summary->index[i])
-            *index_entry(index, size, &summary->index[i]->key) = summary->index[i];
+            *index_entry(index, size, key_of_row(summary->index[i])) = summary->index[i];
     if (summary->index)
         kernel_unmap(summary->index, summary->index_size * sizeof(struct row *));
     summary->index = index;
@@ -78,7 +89,7 @@ static bool add_rows_block(struct summary *summary)
     return true;
 }
 
-static COLD struct row *add_row(struct summary *summary, struct row_key key)
+static COLD struct row *add_row(struct summary *summary, struct key key)
 {
     HOLD_LOCK();
     if (2 * summary->row_count >= summary->index_size && !grow_index(summary))
@@ -86,9 +97,9 @@ static COLD struct row *add_row(struct summary *summary, struct row_key key)
     if (summary->rows_used == summary->rows_capacity && !add_rows_block(summary))
         return NULL;
     struct row *row = (struct row *)summary->rows_block->data + summary->rows_used++;
-    row->key = key;
+    memcpy(&row->key, &key, sizeof key);
     live_commit(summary->rows_block, summary->rows_blocks - 1, summary->rows_used * sizeof *row);
-    *index_entry(summary->index, summary->index_size, &key) = row;
+    *index_entry(summary->index, summary->index_size, key) = row;
     summary->row_count++;
     return row;
 }
@@ -104,7 +115,7 @@ static COLD void map_thread_state(struct summary *summary)
     summary->state->period_shift = FIRST_PERIOD_SHIFT;
 }
 
-static void publish_calls(struct summary *summary, uint64_t now)
+static ALWAYS_INLINE void publish_calls(struct summary *summary, uint64_t now)
 {
     size_t shown = summary->shown < SHOWN_CALLS_MAX ? summary->shown : SHOWN_CALLS_MAX;
 
@@ -126,7 +137,8 @@ static COLD void double_periods(struct thread_state *state)
     state->period_shift++;
 }
 
-static void add_to_period(struct thread_state *state, bool written, int64_t bytes, uint64_t now)
+static ALWAYS_INLINE void add_to_period(struct thread_state *state, bool written, int64_t bytes,
+                                        uint64_t now)
 {
     uint64_t age = now > state->first_tick ? now - state->first_tick : 0;
 
@@ -135,88 +147,107 @@ static void add_to_period(struct thread_state *state, bool written, int64_t byte
     state->period_bytes[age >> state->period_shift][written] += bytes;
 }
 
-/* `leave` is NULL for a call that has not returned. */
-static ALWAYS_INLINE int64_t value_of(const struct frame *frame, const int64_t *leave,
-                                      enum field field, int64_t otherwise)
+/* 0 if the kind has no such field. Leave values are there only while the call is counted. */
+static ALWAYS_INLINE int64_t value_of(const struct frame *frame, enum field field)
 {
-    const struct rec_layout *layout = &frame->kind->layout;
-    unsigned index = layout->index[field];
-
-    if (!index)
-        return otherwise;
-    if (index <= layout->enter_count)
-        return frame->values[index];
-    return leave ? leave[index - 1 - layout->enter_count] : otherwise;
+    return frame->values[frame->kind->layout.index[field]];
 }
 
-static ALWAYS_INLINE void add_ancestry(struct row_key *key, const struct frame *frames,
-                                       const struct frame *frame)
+static ALWAYS_INLINE int64_t value_or(const struct frame *frame, enum field field,
+                                      int64_t otherwise)
 {
+    unsigned index = frame->kind->layout.index[field];
+    int64_t value = frame->values[index];
+
+    return index ? value : otherwise;
+}
+
+static int64_t enter_value(const struct frame *frame, enum field field)
+{
+    const struct rec_layout *layout = &frame->kind->layout;
+
+    return layout->index[field] <= layout->enter_count ? value_of(frame, field) : 0;
+}
+
+struct ancestry {
+    uint32_t parent, outer, object, region;
+};
+
+/* Also gives the call's time to its parent. */
+static struct ancestry visit_ancestors(const struct frame *frames, struct frame *frame,
+                                       uint64_t ticks)
+{
+    struct ancestry found = {0, 0, 0, 0};
+
     while (frame-- > frames) {
         if (frame->sink == SINK_NONE)
             continue;
-        if (!key->parent)
-            key->parent = frame->kind->layout.id;
-        if (!key->object)
-            key->object = (uint32_t)value_of(frame, NULL, FIELD_OBJECT, 0);
+        if (!found.parent) {
+            found.parent = frame->kind->layout.id;
+            frame->nested_ticks += ticks;
+        }
+        if (!found.object)
+            found.object = (uint32_t)enter_value(frame, FIELD_OBJECT);
         if (frame->kind->layer != LAYER_USER)
-            key->outer = frame->kind->layout.id;
-        else if (!key->region)
-            key->region = (uint32_t)value_of(frame, NULL, FIELD_NAME, 0);
+            found.outer = frame->kind->layout.id;
+        else if (!found.region)
+            found.region = (uint32_t)enter_value(frame, FIELD_NAME);
     }
+    return found;
 }
 
-static ALWAYS_INLINE struct row_key key_of(const struct frame *frames, const struct frame *frame,
-                                           const int64_t *leave)
+static ALWAYS_INLINE int64_t either(int64_t first, int64_t second)
 {
-    struct row_key key = {.kind = frame->kind->layout.id,
-                          .site = frame->site,
-                          .path = (uint32_t)value_of(frame, leave, FIELD_PATH, 0),
-                          .object = (uint32_t)value_of(frame, leave, FIELD_OBJECT, 0),
-                          .region = (uint32_t)value_of(frame, leave, FIELD_NAME, 0),
-                          .cause = (uint32_t)value_of(frame, leave, FIELD_CAUSE, 0),
-                          .peer = (int32_t)value_of(frame, leave, FIELD_PEER, PEER_NULL),
-                          .source = (int32_t)value_of(frame, leave, FIELD_SOURCE, PEER_NULL)};
-
-    if (frame->kind->traits & TRAIT_NOTE) {
-        key.parent = (uint32_t)value_of(frame, NULL, FIELD_ORIGIN, 0);
-        key.site = (uint32_t)value_of(frame, NULL, FIELD_ORIGIN_SITE, key.site);
-    }
-    add_ancestry(&key, frames, frame);
-    return key;
+    return first ? first : second;
 }
 
-static void add_to_curve(struct summary *summary, const struct frame *frame, int64_t bytes,
-                         uint64_t now)
+static ALWAYS_INLINE struct key key_of(const struct frame *frame, struct ancestry above,
+                                       bool instant)
+{
+    int64_t parent = instant ? either(value_of(frame, FIELD_ORIGIN), above.parent) : above.parent;
+    int64_t site = instant ? value_or(frame, FIELD_ORIGIN_SITE, frame->site) : frame->site;
+
+    return (struct key){
+        pair(frame->kind->layout.id, parent), pair(above.outer, site),
+        pair(value_of(frame, FIELD_PATH), either(value_of(frame, FIELD_OBJECT), above.object)),
+        pair(either(value_of(frame, FIELD_NAME), above.region), value_of(frame, FIELD_CAUSE)),
+        pair(value_or(frame, FIELD_PEER, PEER_NULL), value_or(frame, FIELD_SOURCE, PEER_NULL))};
+}
+
+static ALWAYS_INLINE void add_to_curve(struct thread_state *state, const struct frame *frame,
+                                       int64_t bytes, uint64_t now)
 {
     enum op op = frame->kind->op;
 
-    if (op == NOTE_DONE)
-        op = kind_op(value_of(frame, NULL, FIELD_ORIGIN, 0));
+    if (UNLIKELY(op == NOTE_DONE))
+        op = kind_op(value_of(frame, FIELD_ORIGIN));
     if (op == OP_READ || op == NOTE_READ || op == OP_WRITE || op == NOTE_WRITTEN)
-        add_to_period(summary->state, op == OP_WRITE || op == NOTE_WRITTEN, bytes, now);
+        add_to_period(state, op == OP_WRITE || op == NOTE_WRITTEN, bytes, now);
 }
 
 static ALWAYS_INLINE void count(struct summary *summary, const struct frame *frames,
-                                const struct frame *frame, const int64_t *leave, uint64_t now)
+                                struct frame *frame, uint64_t now, bool instant)
 {
-    struct row_key key = key_of(frames, frame, leave);
-    struct row *row =
-        summary->index ? *index_entry(summary->index, summary->index_size, &key) : NULL;
-    int64_t bytes = value_of(frame, leave, FIELD_BYTES, 0);
+    struct ancestry above = {0, 0, 0, 0};
 
+    if (frame != frames)
+        above = visit_ancestors(frames, frame, now - frame->start);
+    struct key key = key_of(frame, above, instant);
+    struct row *row =
+        LIKELY(summary->index) ? *index_entry(summary->index, summary->index_size, key) : NULL;
     if (UNLIKELY(!row) && !(row = add_row(summary, key))) {
         sonde_rec_lose(1);
         return;
     }
     struct counters *counters = &row->counters;
-    counters->errors += value_of(frame, leave, FIELD_ERROR, 0) != 0;
-    counters->asked += value_of(frame, leave, FIELD_ASKED, bytes);
-    counters->received += value_of(frame, leave, FIELD_RECEIVED, 0);
+    int64_t bytes = value_of(frame, FIELD_BYTES);
+    counters->errors += value_of(frame, FIELD_ERROR) != 0;
+    counters->asked += value_or(frame, FIELD_ASKED, bytes);
+    counters->received += value_of(frame, FIELD_RECEIVED);
     counters->nested_time += (int64_t)frame->nested_ticks;
     counters_add(counters, (int64_t)frame->start, (int64_t)now, bytes);
-    if (bytes && summary->state && frame->kind->layer >= LAYER_STDIO)
-        add_to_curve(summary, frame, bytes, now);
+    if (frame->kind->layer >= LAYER_STDIO && LIKELY(summary->state))
+        add_to_curve(summary->state, frame, bytes, now);
 }
 
 void summary_enter(struct summary *summary, struct frame *frame, const int64_t *values)
@@ -229,10 +260,10 @@ void summary_enter(struct summary *summary, struct frame *frame, const int64_t *
         shown = &summary->state->calls[summary->shown];
     shown->kind = frame->kind->layout.id;
     shown->site = frame->site;
-    shown->start = frame->start;
     for (unsigned i = 0, total = frame->kind->layout.enter_count; i < total; i++)
         shown->values[i] = frame->values[1 + i] = values[i];
     frame->nested_ticks = 0;
+    shown->start = frame->start = clock_ticks();
     summary->shown++;
     if (LIKELY(summary->state)) {
         summary->state->thread = summary->thread;
@@ -243,19 +274,31 @@ void summary_enter(struct summary *summary, struct frame *frame, const int64_t *
 void summary_leave(struct summary *summary, struct frame *frames, struct frame *frame,
                    const int64_t *values, uint64_t now)
 {
+    const struct rec_layout *layout = &frame->kind->layout;
+    int64_t *kept = &frame->values[1 + layout->enter_count];
+
+    for (unsigned i = 0, total = layout->leave_count; i < total; i++)
+        kept[i] = values[i];
     if (UNLIKELY(now < frame->start))
         now = frame->start;
     summary->shown--;
     /* In this order a kill between the two cannot show one call as both finished and not. */
     if (LIKELY(summary->state))
         publish_calls(summary, now);
-    count(summary, frames, frame, values, now);
-    for (struct frame *parent = frame; parent-- > frames;) {
-        if (parent->sink != SINK_NONE) {
-            parent->nested_ticks += now - frame->start;
-            break;
-        }
-    }
+    count(summary, frames, frame, now, false);
+}
+
+void summary_abandon(struct summary *summary, struct frame *frames, struct frame *frame,
+                     uint64_t now)
+{
+    const struct rec_kind *kind = frame->kind;
+    int64_t values[LEAVE_FIELDS_MAX] = {0};
+
+    for (unsigned i = 0; i < kind->layout.leave_count; i++)
+        for (unsigned given = 0; given < kind->layout.enter_count; given++)
+            if (kind->enter[given] == kind->leave[i])
+                values[i] = frame->values[1 + given];
+    summary_leave(summary, frames, frame, values, now);
 }
 
 void summary_instant(struct summary *summary, struct frame *frames, struct frame *frame,
@@ -264,5 +307,5 @@ void summary_instant(struct summary *summary, struct frame *frames, struct frame
     for (unsigned i = 0; i < frame->kind->layout.enter_count; i++)
         frame->values[1 + i] = values[i];
     frame->nested_ticks = 0;
-    count(summary, frames, frame, NULL, frame->start);
+    count(summary, frames, frame, frame->start, true);
 }

@@ -21,10 +21,12 @@ struct summary {
 
 /* `frames` is the bottom of the stack on which `frame` is the top. */
 
-/* Shows the call as in progress, and copies the values into the frame. */
+/* Shows the call as in progress, and puts its start and values into the frame. */
 void summary_enter(struct summary *summary, struct frame *frame, const int64_t *values);
-/* Counts the call. `values` is NULL if it was abandoned. */
+/* These count it. */
 void summary_leave(struct summary *summary, struct frame *frames, struct frame *frame,
                    const int64_t *values, uint64_t now);
+void summary_abandon(struct summary *summary, struct frame *frames, struct frame *frame,
+                     uint64_t now);
 void summary_instant(struct summary *summary, struct frame *frames, struct frame *frame,
                      const int64_t *values);
