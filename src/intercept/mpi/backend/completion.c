@@ -48,8 +48,7 @@ static void finish(struct mpi_call *call, const struct watched *watched, int ind
     if (index < 0 || index >= watched->count || watched->handles[index] == MPI_REQUEST_NULL)
         return;
     /* A call that fails over its arguments leaves its requests as they are. */
-    if (code != MPI_SUCCESS && watched->places[index] == watched->handles[index] &&
-        error_class(code) != MPI_ERR_TRUNCATE)
+    if (!delivered(code) && watched->places[index] == watched->handles[index])
         return;
     request_finished(call->record, watched->handles[index], &watched->places[index], status, code);
 }

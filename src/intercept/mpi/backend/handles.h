@@ -43,9 +43,14 @@ static inline void handles_unlock(struct handle_table *table)
         pthread_mutex_unlock(&table->mutex);
 }
 
+static inline size_t handle_hash(uintptr_t key, int bits)
+{
+    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 static inline struct handle_item *_Atomic *handles_bucket(struct handle_table *table, uintptr_t key)
 {
-    return &table->buckets[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HANDLE_BUCKET_BITS)];
+    return &table->buckets[handle_hash(key, HANDLE_BUCKET_BITS)];
 }
 
 /* ---- With the table's lock held ---- */

@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "intercept/mpi/backend/handles.h"
 #include "record/record.h"
 
 bool library_finished;
+struct common_type common_types[1 << COMMON_TYPE_BITS];
 
 struct call_site {
     struct handle_item item;
@@ -39,6 +39,32 @@ bool library_owns(const void *address)
     struct call_site site = {.in_library = module_is_library(address)};
     handles_add(&call_sites, HANDLE_KEY(address), &site, sizeof site);
     return site.in_library;
+}
+
+int64_t datatype_size(MPI_Datatype type)
+{
+    MPI_Count size = 0;
+
+    if (datatype_usable(type))
+        PMPI_Type_size_x(type, &size);
+    return size;
+}
+
+/* Only C's types: a library that was built without Fortran may refuse to tell the others' sizes. */
+void common_types_learn(void)
+{
+    const MPI_Datatype types[] = {
+        MPI_BYTE,     MPI_DOUBLE,   MPI_INT,           MPI_CHAR,          MPI_FLOAT,
+        MPI_LONG,     MPI_UNSIGNED, MPI_LONG_LONG,     MPI_UNSIGNED_LONG, MPI_INT64_T,
+        MPI_UINT64_T, MPI_INT32_T,  MPI_UNSIGNED_CHAR, MPI_PACKED,
+    };
+
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        struct common_type *place = common_type_place(types[i]);
+
+        if (!place->handle)
+            *place = (struct common_type){types[i], datatype_size(types[i])};
+    }
 }
 
 int error_class(int code)

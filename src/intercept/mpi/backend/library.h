@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "intercept/mpi/backend/handles.h"
+
 /* Set once MPI has been shut down, when a query would be fatal. */
 extern bool library_finished;
 
@@ -26,15 +28,40 @@ static inline bool datatype_usable(MPI_Datatype type)
     return type && type != MPI_DATATYPE_NULL && !library_finished;
 }
 
-/* The type is not looked at when the count is 0. */
+enum { COMMON_TYPE_BITS = 8 };
+
+struct common_type {
+    MPI_Datatype handle;
+    int64_t size;
+};
+
+/* The sizes of the usual predefined types, by hash. Filled once, as MPI starts. */
+extern struct common_type common_types[1 << COMMON_TYPE_BITS];
+void common_types_learn(void);
+
+static inline struct common_type *common_type_place(MPI_Datatype type)
+{
+    return &common_types[handle_hash(HANDLE_KEY(type), COMMON_TYPE_BITS)];
+}
+
+/* 0 for a null handle. */
+int64_t datatype_size(MPI_Datatype type);
+
+/* The library is not asked about the type when the count is 0. */
 static inline int64_t bytes_of(int64_t count, MPI_Datatype type)
 {
-    MPI_Count size = 0;
+    const struct common_type *common = common_type_place(type);
 
-    if (count <= 0 || !datatype_usable(type))
+    if (count <= 0)
         return 0;
-    PMPI_Type_size_x(type, &size);
-    return (int64_t)((uint64_t)count * (uint64_t)size);
+    return (int64_t)((uint64_t)count *
+                     (common->handle == type ? common->size : datatype_size(type)));
+}
+
+/* Whether a receive's status describes data that has arrived. */
+static inline bool delivered(int code)
+{
+    return code == MPI_SUCCESS || error_class(code) == MPI_ERR_TRUNCATE;
 }
 
 /* A status's layout is part of the two native ABIs, and reading it is cheaper than asking. */

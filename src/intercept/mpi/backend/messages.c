@@ -126,7 +126,15 @@ void exchange_end(struct mpi_call *call, int code, int64_t bytes)
 
     if (!call->entry.request && call->status)
         got = operation_arrival(&call->operation, call->status, code);
-    if (code != MPI_SUCCESS && error_class(code) != MPI_ERR_TRUNCATE)
+#ifndef OPEN_MPI
+    /* MPICH completes MPI_Isendrecv with whatever status its request had in an earlier use. */
+    if (call->entry.request) {
+        call->operation.sort = OPERATION_FIXED;
+        if (got.peer == PEER_NULL)
+            call->operation.bytes = 0;
+    }
+#endif
+    if (!delivered(code))
         bytes = 0;
     call_leave(call, code, REC_VALUES(error_of(code), bytes, got.peer, got.tag, got.bytes));
 }

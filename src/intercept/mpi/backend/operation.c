@@ -1,7 +1,6 @@
 #include "intercept/mpi/backend/operation.h"
 
 #include "intercept/mpi/backend/files.h"
-#include "intercept/mpi/backend/library.h"
 
 /* A note is in the layer of the call that made its request: one kind for each. */
 #define NOTE_KIND(name, layer, op, ...)                         \
@@ -35,30 +34,6 @@ static struct rec_kind access_done[] =
     sonde_rec_note(record, &kinds[operation->origin->layer == LAYER_INTERNAL],                   \
                    REC_VALUES(operation->id, sonde_rec_kind(operation->origin), operation->site, \
                               operation->comm, __VA_ARGS__))
-
-/* Whether the status describes data that has arrived. */
-static bool delivered(int code)
-{
-    return code == MPI_SUCCESS || error_class(code) == MPI_ERR_TRUNCATE;
-}
-
-struct arrival operation_arrival(const struct operation *operation, const MPI_Status *status,
-                                 int code)
-{
-    struct arrival arrival = {operation->message.peer, operation->message.tag, 0};
-
-    if (arrival.peer == PEER_NULL || !delivered(code))
-        return arrival;
-    if (arrival.peer == PEER_ANY)
-        arrival.peer = ranks_peer(operation->message.peers, status->MPI_SOURCE);
-    if (arrival.tag == TAG_ANY && status->MPI_TAG >= 0)
-        arrival.tag = status->MPI_TAG;
-    /* Open MPI gives the size of a truncated message, not of the part that it kept. */
-    arrival.bytes = status_bytes(status);
-    if (arrival.bytes > operation->bytes)
-        arrival.bytes = operation->bytes;
-    return arrival;
-}
 
 int64_t operation_moved(const struct operation *operation, const MPI_Status *status, int code)
 {

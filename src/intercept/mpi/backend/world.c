@@ -107,6 +107,7 @@ void init_end(struct mpi_call *call, int code)
         PMPI_Comm_size(MPI_COMM_WORLD, &size);
         define_world(rank, size);
         comms_start(rank, size);
+        common_types_learn();
     }
     call_end(call, code);
 }
