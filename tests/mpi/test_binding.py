@@ -44,6 +44,15 @@ def test_fortran(mpi, binding):
     check_same(mpi, mpi.compile(f"{PROGRAMS}/same.F90", f"-D{binding}"))
 
 
+# Older gfortran cannot read the modules of conda-forge's MPICH.
+@pytest.mark.full
+@pytest.mark.parametrize("library, binding", [
+    (tools.MPICH5, "MPIF_H"), (tools.OPENMPI5, "MPIF_H"), (tools.OPENMPI5, "MPI_F08")],
+    ids=["mpich5", "openmpi5", "openmpi5-f08"])
+def test_fortran_on_version_5(library, binding):
+    check_same(library, library.compile(f"{PROGRAMS}/same.F90", f"-D{binding}"))
+
+
 def test_mpi4py():
     check_same(tools.OPENMPI, "/usr/bin/python3", tools.ROOT / PROGRAMS / "same.py")
 

@@ -66,6 +66,13 @@ def test_files_with_prefix_show_romios_messages():
     assert tools.report("trace")["messages"]["count"] == 0
 
 
+def test_path_is_the_file_that_the_library_makes_of_a_prefix(any_mpi):
+    any_mpi.trace(2, "trace", any_mpi.compile(f"{PROGRAMS}/same.c"), "ufs:data")
+
+    made, = (os.path.abspath(name) for name in os.listdir() if name.endswith("data"))
+    assert {call["path"] for call in tools.dump("trace", "--layer", "mpi-io")} == {made}
+
+
 def test_files_served_by_the_engine(mpi):
     check_files(run_and_check(mpi, 2, "files.c", options=["--engine"]))
 

@@ -160,8 +160,7 @@ static void errors(void)
     MPI_Comm_dup(WORLD, &comm);
     MPI_Comm_set_name(comm, "forgiving");
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
-    EXPECT(MPI_Send(out, 1, MPI_INT, 77, 60, comm),
-           "error=MPI_ERR_RANK peer=-3 bytes=0");
+    EXPECT(MPI_Send(out, 1, MPI_INT, 77, 60, comm), "error=MPI_ERR_RANK peer=-3 bytes=0");
     EXPECT(MPI_Send(out, 1, MPI_DATATYPE_NULL, other, 60, comm), "error=MPI_ERR_TYPE bytes=0");
     EXPECT(MPI_Send(out, -1, MPI_INT, other, 60, comm), "error=MPI_ERR_COUNT bytes=0");
     EXPECT(MPI_Bsend(out, 8, MPI_INT, other, 61, comm), "bytes=32");

@@ -17,7 +17,8 @@ int main(int argc, char **argv)
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
     MPI_Allreduce(MPI_IN_PLACE, in, 2, MPI_INT, MPI_SUM, comm);
     MPI_Barrier(comm);
-    MPI_File_open(comm, "data", MPI_MODE_WRONLY | MPI_MODE_CREATE, MPI_INFO_NULL, &file);
+    MPI_File_open(comm, argc > 1 ? argv[1] : "data", MPI_MODE_WRONLY | MPI_MODE_CREATE,
+                  MPI_INFO_NULL, &file);
     MPI_File_write_at_all(file, 32 * rank, out, 8, MPI_INT, MPI_STATUS_IGNORE);
     MPI_File_close(&file);
     MPI_Comm_free(&comm);

@@ -56,7 +56,8 @@ static void large_counts(MPI_Comm comm)
     MPI_Type_commit(&block);
 #ifndef MPI_ABI /* There the library crashes on a null file. */
     EXPECT(MPI_File_write_at_c(MPI_FILE_NULL, 0, out, 1, block, NO_STATUS),
-           "error=MPI_ERR_FILE asked=24 'datatype=subarray(2, [4 6], [2 3], [%d 1], C, MPI_INT)'", 2 * rank);
+           "error=MPI_ERR_FILE asked=24 'datatype=subarray(2, [4 6], [2 3], [%d 1], C, MPI_INT)'",
+           2 * rank);
 #endif
     MPI_Type_free(&block);
 }

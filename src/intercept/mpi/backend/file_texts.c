@@ -1,10 +1,12 @@
 #include "intercept/mpi/backend/file_texts.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "intercept/mpi/backend/library.h"
 #include "record/record.h"
@@ -22,9 +24,30 @@ static int prefix_length(const char *name)
     return 0;
 }
 
+/* Open MPI's own MPI-IO, unlike ROMIO, may take a prefix for part of the file's name. */
+static bool keeps_prefix(const char *name)
+{
+#ifdef OPEN_MPI
+    int saved = errno;
+
+    sonde_rec_suspend();
+    bool exists = access(name, F_OK) == 0;
+    sonde_rec_resume();
+    errno = saved;
+    return exists;
+#else
+    (void)name;
+    return false;
+#endif
+}
+
 int64_t file_path(const char *name)
 {
-    return name ? sonde_rec_path(AT_FDCWD, name + prefix_length(name)) : 0;
+    int prefix = prefix_length(name);
+
+    if (prefix && !keeps_prefix(name))
+        name += prefix;
+    return name ? sonde_rec_path(AT_FDCWD, name) : 0;
 }
 
 int64_t file_mode(const char *name, int mode)

@@ -3,7 +3,8 @@
 #include <mpi.h>
 #include <stdint.h>
 
-/* Without a leading file system such as "nfs:". */
+/* Without a leading file system such as "nfs:". Whether it is one may only show once the file
+ * exists, so ask again after opening it. */
 int64_t file_path(const char *name);
 /* Such as "MPI_MODE_WRONLY|MPI_MODE_CREATE nfs:". */
 int64_t file_mode(const char *name, int mode);

@@ -56,7 +56,7 @@ void open_begin(struct mpi_call *call, struct file *file, MPI_Comm comm, const c
 {
     static const struct shape shape = {OP_OPEN,
                                        .enter = {FIELD_PATH, FIELD_COMM, FIELD_MODE, FIELD_HINTS},
-                                       .leave = {FIELD_ERROR, FIELD_HINTS_USED}};
+                                       .leave = {FIELD_ERROR, FIELD_HINTS_USED, FIELD_PATH}};
 
     *file = (struct file){
         .path = file_path(name),
@@ -68,14 +68,20 @@ void open_begin(struct mpi_call *call, struct file *file, MPI_Comm comm, const c
                REC_VALUES(file->path, file->comm, file_mode(name, mode), hints_given(info)));
 }
 
-void open_end(struct mpi_call *call, int code, struct file *file, const MPI_File *handle)
+void open_end(struct mpi_call *call, int code, struct file *file, const char *name,
+              const MPI_File *handle)
 {
+    int64_t hints = 0;
+
+    sonde_rec_stop(call->record);
     if (code == MPI_SUCCESS) {
         file->handle = *handle;
+        file->path = file_path(name);
         file->view = view_describe(0, MPI_BYTE, MPI_BYTE, "native");
         handles_add(&files, HANDLE_KEY(*handle), file, sizeof *file);
+        hints = hints_in_effect(*handle);
     }
-    leave_with_hints(call, code, file->handle);
+    call_leave(call, code, REC_VALUES(error_of(code), hints, file->path));
 }
 
 void close_begin(struct mpi_call *call, const MPI_File *handle)

@@ -24,7 +24,8 @@ static inline void file_lose_position(struct file *file)
 
 void open_begin(struct mpi_call *call, struct file *file, MPI_Comm comm, const char *name, int mode,
                 MPI_Info info);
-void open_end(struct mpi_call *call, int code, struct file *file, const MPI_File *handle);
+void open_end(struct mpi_call *call, int code, struct file *file, const char *name,
+              const MPI_File *handle);
 void close_begin(struct mpi_call *call, const MPI_File *handle);
 void close_end(struct mpi_call *call, int code);
 void delete_begin(struct mpi_call *call, const char *name, MPI_Info info);

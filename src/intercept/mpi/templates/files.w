@@ -5,7 +5,7 @@
     struct file opened;
     open_begin(&call, &opened, {{0}}, {{1}}, {{2}}, {{3}});
     {{callfn}}
-    open_end(&call, returnVal, &opened, {{4}});
+    open_end(&call, returnVal, &opened, {{1}}, {{4}});
 {{endfn}}
 
 {{fn f MPI_File_close}}
