@@ -9,12 +9,12 @@ from support.traces import Trace
 
 
 def write(name, seconds, pieces=1, extra=None, killed=False):
-    trace = Trace(ranks=2)
+    trace, size = Trace(ranks=2), 2**14 // pieces
     for rank, process in enumerate(trace.ranks):
         process.killed = killed
         for i in range(pieces):
             process.call("pwrite", i * seconds / pieces, (i + 1) * seconds / pieces, site="io.c:5",
-                         path=f"/{name}/out{rank}", offset=i * 2**26 // pieces // 4096, bytes=2**14 // pieces)
+                         path=f"/{name}/out{rank}", offset=i * size, bytes=size)
     if extra:
         trace.ranks[0].call("fread", 8, 8, path=extra, bytes=7, site="in.c:1")
     return trace.write(name, seconds=10)
@@ -26,9 +26,11 @@ def diff(*arguments, status=0):
 
 def test_changes_by_layer_file_and_site():
     result = diff(write("a", 2, extra="/old"), write("b", 3, pieces=4, extra="/new"))
-    assert (result["a"]["io_seconds"], result["b"]["io_seconds"], result["io_change_percent"]) == (2, 3, 50)
+    assert [result[side]["io_seconds"] for side in "ab"] == [2, 3]
+    assert result["io_change_percent"] == 50
     posix = result["layers"][-1]
-    assert (posix["layer"], posix["a"]["count"], posix["b"]["count"], posix["change_seconds"]) == ("posix", 2, 8, 2)
+    assert (posix["layer"], posix["change_seconds"]) == ("posix", 2)
+    assert [posix[side]["count"] for side in "ab"] == [2, 8]
     files = {file["path"]: file for file in result["files"]}
     assert set(files) == {"/b/out0", "/b/out1", "/old", "/new"}
     assert (files["/b/out1"]["a"]["path"], files["/b/out1"]["change_percent"]) == ("/a/out1", 50)
@@ -61,5 +63,5 @@ def test_a_killed_run_does_not_pass():
 def test_wrong_input():
     write("a", 1)
     assert "nowhere" in sonde("diff", "a", "nowhere", status=1).stderr
-    for arguments in ["a"], ["a"] * 3, ["a", "a", "--fail-above", "ten"], ["a", "a", "--run-a", "0"]:
-        assert sonde("diff", *arguments, status=2).stdout == ""
+    for arguments in "a", "a a a", "a a --fail-above ten", "a a --run-a 0":
+        assert sonde("diff", *arguments.split(), status=2).stdout == ""

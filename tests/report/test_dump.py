@@ -1,8 +1,6 @@
 """sonde dump, on traces with exact times."""
 import csv
 import io
-import json
-import os
 import random
 
 import pytest
@@ -35,7 +33,8 @@ def job(tmp_path):
 
 def test_json_lines(job, tmp_path):
     calls = dump(job)
-    assert [call["start"] for call in calls] == [0.05, 0.1, 0.3, 0.5, 1, 1.1, 1.3, 2.5, 3.1, 3.5, 3.9]
+    assert [call["start"] for call in calls] == [
+        0.05, 0.1, 0.3, 0.5, 1, 1.1, 1.3, 2.5, 3.1, 3.5, 3.9]
     named = {call["name"]: call for call in calls}
     del named["pwrite"]["pid"]
     assert named["pwrite"] == {
@@ -93,12 +92,14 @@ def test_filters(job, options, names):
     ["--to", "nan"], ["--from", "2", "--to", "1"], ["--format", "xml"]])
 def test_wrong_usage(job, options):
     result = sonde("dump", job, *options, status=2)
-    assert result.stdout == "" and options[0] in result.stderr or f"'{options[1]}'" in result.stderr
+    assert result.stdout == ""
+    assert options[0] in result.stderr or f"'{options[1]}'" in result.stderr
 
 
 def test_numbers_and_long_texts_survive():
     generator = random.Random(1)
-    numbers = [sign * (10**digits + step) for digits in range(19) for step in (-1, 0) for sign in (1, -1)]
+    numbers = [sign * (10**digits + step) for digits in range(19) for step in (-1, 0)
+               for sign in (1, -1)]
     numbers += [2**63 - 1, -2**63] + [generator.getrandbits(63) >> i % 63 for i in range(2000)]
     trace, path = Trace(), "/" + "x" * 70000
     process = trace.add_process()
@@ -116,6 +117,6 @@ def test_a_full_disk_is_a_failure(job):
 
 
 def test_summary_mode_says_why_it_lists_nothing():
-    sonde("run", "--summary", "-o", "t.sonde", "cp", os.path.realpath(json.__file__), "copy")
+    sonde("run", "--summary", "-o", "t.sonde", "cp", __file__, "copy")
     result = sonde("dump", "t.sonde", "--format", "jsonl")
     assert result.stdout == "" and "summary mode" in result.stderr

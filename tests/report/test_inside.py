@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from support.tools import MPICH, OPENMPI, report, sonde
-from support.traces import Trace
+from support.traces import Trace, note
 
 SIZE = 65536
 
@@ -84,7 +84,8 @@ def test_romio(workload, options):
     assert ("wait" in parts(whole)) == (not options)
     assert holes["rounds"] == 6 and "read_modify_write" in parts(holes)
     assert "shared_pointer" in parts(calls["MPI_File_write_shared", "shared"])
-    assert [key for key, each in calls.items() if each["data_sieving"]] == [("MPI_File_read", "collective")]
+    assert [key for key, each in calls.items() if each["data_sieving"]] == [
+        ("MPI_File_read", "collective")]
     assert not any(each["locks_every_access"] for each in calls.values())
 
 
@@ -112,10 +113,12 @@ def test_engine(workload):
 
 def test_only_the_programs_files_are_listed_with_their_sizes(workload, mpi):
     files = {pathlib.Path(file["path"]): file["layers"] for file in workload(mpi)["files"]}
-    assert sorted(path.name for path in files) == ["collective", "holes", "own0", "own1", "plain", "shared"]
+    assert sorted(path.name for path in files) == [
+        "collective", "holes", "own0", "own1", "plain", "shared"]
     for path, layers in files.items():
         if path.name != "holes":
-            assert layers["stdio" if "own" in path.name else "posix"]["bytes_written"] == path.stat().st_size
+            layer = "stdio" if "own" in path.name else "posix"
+            assert layers[layer]["bytes_written"] == path.stat().st_size
 
 
 def test_summary_mode_gives_the_same_totals(workload, mpi):
@@ -135,3 +138,12 @@ def test_summary_mode_gives_the_same_totals(workload, mpi):
     assert exact(traced) == exact(counted)
     assert traced["peers"] == [{"from": 1, "to": 0, "count": 4, "bytes": 71},
                                {"from": 0, "to": 1, "count": 4, "bytes": 70}]
+
+
+def test_the_engine_says_why_it_left_a_file():
+    trace = Trace(ranks=1)
+    trace.ranks[0].call("MPI_File_open", 0, 1, path="/f", notes=[
+        note("ENGINE", layer="internal", path="/f", cause="its representation is external32")])
+    file, = report(trace.write("t.sonde"))["files"]
+    assert file["engine"] == {"served": False, "cause": "its representation is external32"}
+    assert "left it to the MPI library: its representation" in sonde("report", "t.sonde").stdout

@@ -26,7 +26,8 @@ def test_totals_equal_a_simple_model(seed):
     model = collections.Counter()
     for process in trace.ranks:
         for second in range(200):
-            path, size = f"/data/{generator.randrange(40)}", generator.getrandbits(36) >> second % 36
+            path = f"/data/{generator.randrange(40)}"
+            size = generator.getrandbits(36) >> second % 36
             verb, count, moved = generator.choice([("read", "reads", "bytes_read"),
                                                    ("write", "writes", "bytes_written")])
             layers = [(f"MPI_File_{verb}_at", "mpi-io", 0.75), (f"p{verb}", "posix", 0.25)]
@@ -89,9 +90,11 @@ def test_a_wait_for_a_file_request_is_io():
     process.call("pwrite", 4, 5, path="/f", bytes=80)
     result = report(trace.write("t.sonde"))
     assert (means(result)["io"], means(result)["communication"]) == (5, 0)
-    assert result["annotations"][0]["time"] == {"compute": 4, "communication": 0, "io": 5, "startup": 0}
+    assert result["annotations"][0]["time"] == {
+        "compute": 4, "communication": 0, "io": 5, "startup": 0}
     layer = result["files"][0]["layers"]["mpi-io"]
-    assert [layer[key] for key in ("writes", "bytes_written", "seconds", "own_seconds")] == [1, 80, 5, 4]
+    assert [layer[key] for key in ("writes", "bytes_written", "seconds", "own_seconds")] == [
+        1, 80, 5, 4]
     assert layer["write"]["asked"] == 100
     assert keyed(result["sites"], "site")["a.c:1"]["bytes"] == 80
 
@@ -176,7 +179,8 @@ def test_annotations():
     result = report(trace.write("t.sonde"))
     found = keyed(result["annotations"], "name")
     assert found["step"]["time"] == {"compute": 8, "communication": 2, "io": 0, "startup": 0}
-    assert [found["checkpoint"][key] for key in ("count", "seconds", "bytes_written")] == [2, 6, 100]
+    assert [found["checkpoint"][key] for key in ("count", "seconds", "bytes_written")] == [
+        2, 6, 100]
     assert (found["saved"]["type"], found["saved"]["count"]) == ("mark", 2)
     assert [found["energy"][key] for key in ("min", "mean", "max", "last")] == [1.5, 2, 2.5, 1.5]
     assert keyed(result["calls"], "name")["step"]["layer"] == "user"
@@ -193,8 +197,8 @@ def test_gaps_are_said_plainly():
     one.call("MPI_File_write_all", 1, path="/f\x1b", site="io.c:9")
     one.call("MPI_Allgather", 2, layer="internal")
     result = report(trace.write("t.sonde", seconds=3))
-    assert [result["run"][key] for key in ("complete", "missing_ranks", "lost_records", "paused")] == [
-        False, [2, 3, 4], 1234, True]
+    expected = {"complete": False, "missing_ranks": [2, 3, 4], "lost_records": 1234, "paused": True}
+    assert {key: result["run"][key] for key in expected} == expected
     thread, = result["unfinished"]
     assert (thread["rank"], thread["name"], thread["site"]) == (1, "MPI_File_write_all", "io.c:9")
     assert thread["stack"] == ["solve", "MPI_File_write_all", "MPI_Allgather"]

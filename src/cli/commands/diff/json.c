@@ -27,8 +27,10 @@ static json_t *measure_json(const struct measure *measure)
                              "seconds", measure->seconds);
     if (measure->file) {
         json_object_set_new(json, "path", text_json(measure->file->path->text));
-        json_object_set_new(json, "bytes_read", json_integer(stack_bytes(&measure->file->stack, DIRECTION_READ)));
-json_object_set_new(json, "bytes_written", json_integer(stack_bytes(&measure->file->stack, DIRECTION_WRITE)));
+        json_object_set_new(json, "bytes_read",
+                            json_integer(stack_bytes(&measure->file->stack, DIRECTION_READ)));
+        json_object_set_new(json, "bytes_written",
+                            json_integer(stack_bytes(&measure->file->stack, DIRECTION_WRITE)));
     }
     return json;
 }

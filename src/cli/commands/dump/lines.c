@@ -160,7 +160,7 @@ static void write_payload(struct lines *lines, const struct call *call, const ch
     spelling_drop_last(lines->fields);
 }
 
-/* All that is rare. */
+/* What only some calls have. */
 static void write_extras(struct lines *lines, const struct call *call)
 {
     if (call->count > 1) {
