@@ -5,6 +5,9 @@
 #include "analyze/match/roster.h"
 #include "util/text.h"
 
+/* Ranks drift apart by this many nanoseconds whenever the scheduler takes a core away. */
+enum { SCHEDULING_NOISE = 20000000 };
+
 struct inquiry {
     const struct run *run;
     const struct baseline *baseline; /* may be NULL */

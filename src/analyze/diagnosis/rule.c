@@ -96,7 +96,7 @@ static void judge(struct inquiry *inquiry, const struct io_rule *rule, const GAr
 
     if (saving >= inquiry->least_saving) {
         for (const struct claim *claim = all; claim < end; claim++)
-            claim->activity->unclaimed -= claim->part * confirmed;
+            claim->activity->unclaimed -= rule->settles ? 1 : claim->part * confirmed;
         state_finding(inquiry, rule, &subject, saving);
     }
     account_clear(&saved);

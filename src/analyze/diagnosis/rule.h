@@ -20,6 +20,7 @@ struct subject {
 struct io_rule {
     const char *kind;
     bool needs_trace;
+    bool settles;      /* its repair leaves nothing for later rules to save */
     bool across_files; /* one finding for all files, not one for each family */
     /* Nanoseconds, summed over ranks, that a repair would take off the activity. */
     double (*saving)(const struct inquiry *inquiry, const struct io_activity *activity);

@@ -45,5 +45,6 @@ static void describe(const struct subject *subject, struct finding *finding)
     finding->advice = g_strdup(advice);
 }
 
-const struct io_rule rule_collective_broken = {"collective-broken", .saving = saving,
-                                               .confirm = confirm, .describe = describe};
+const struct io_rule rule_collective_broken = {"collective-broken", .settles = true,
+                                               .saving = saving, .confirm = confirm,
+                                               .describe = describe};

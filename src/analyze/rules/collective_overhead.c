@@ -58,7 +58,7 @@ static char *advise(const struct subject *subject)
                                         "list the pieces one by one. ",
         ompio ? "more aggregators (cb_nodes)" : "more aggregators (cb_config_list=*:2)",
         how_to_hint(subject),
-        ompio ? " `mpiexec --mca fcoll dynamic` selects another algorithm." : "");
+        ompio ? " `mpiexec --mca fcoll NAME` selects another algorithm." : "");
 }
 
 static void describe(const struct subject *subject, struct finding *finding)
@@ -74,5 +74,6 @@ static void describe(const struct subject *subject, struct finding *finding)
     finding->advice = advise(subject);
 }
 
-const struct io_rule rule_collective_overhead = {"collective-overhead", .saving = saving,
-                                                 .confirm = confirm, .describe = describe};
+const struct io_rule rule_collective_overhead = {"collective-overhead", .settles = true,
+                                                 .saving = saving, .confirm = confirm,
+                                                 .describe = describe};

@@ -40,9 +40,12 @@ static char *evidence(const struct run *run, const struct delay *delay, struct f
 {
     GString *text = g_string_new(NULL);
 
-    g_string_printf(text, "%s came late to %s (%s, by up to %s), after computing",
-                    phrase_ranks(finding->ranks).text, delay->late.kind->name,
-                    phrase_count(delay->count, "time").text, phrase_time(delay->longest).text);
+    g_string_printf(text, "%s came late to %s ", phrase_ranks(finding->ranks).text,
+                    delay->late.kind->name);
+    if (delay->count > 1)
+        g_string_append_printf(text, "%s, by up to ", phrase_count(delay->count, "time").text);
+    g_string_append_printf(text, "%s%s, after computing", delay->count > 1 ? "" : "by ",
+                           phrase_time(delay->longest).text);
     text->str[0] = g_ascii_toupper(text->str[0]);
     if (delay->region)
         g_string_append_printf(text, " in region \"%s\"", delay->region->text);
@@ -62,7 +65,7 @@ void judge_delays(struct inquiry *inquiry, const GPtrArray *delays)
         const struct delay *delay = delays->pdata[i];
         double saving = ledger_wall_time(inquiry->ledger, &delay->account).upper;
 
-        if (saving < inquiry->least_saving || delay->count == 0)
+        if (saving < MAX(inquiry->least_saving, SCHEDULING_NOISE) || delay->count == 0)
             continue;
         struct finding *finding = inquiry_add(inquiry, wordings[delay->kind].kind, saving);
 

@@ -160,9 +160,10 @@ static void describe(const struct run *run, const struct fault *fault, struct fi
     for (size_t i = 0; error && i < G_N_ELEMENTS(cures); i++)
         if (among(error, cures[i].errors))
             cure = cures[i].advice;
-    finding->message = g_strdup_printf("%s failed %s%s%s.", fault->kind->name,
-                                       phrase_count(fault->count, "time").text,
-                                       error ? " with " : "", error ? error->text : "");
+    finding->message =
+        g_strdup_printf("%s failed %s%s%s.", fault->kind->name,
+                        fault->count == 1 ? "once" : phrase_count(fault->count, "time").text,
+                        error ? " with " : "", error ? error->text : "");
     finding->advice = g_strconcat(
         cure, *cure ? " " : "", "Check this call's result: data may be missing",
         fault->kind->layer == LAYER_MPI_IO ? ", and MPI-IO errors do not stop a job by default."

@@ -54,8 +54,13 @@ static void describe(const struct subject *subject, struct finding *finding)
         subject->workers, subject->sum.writes ? "write" : "read",
         phrase_count(pieces.count, "piece").text, text_bytes(load_mean_bytes(pieces)).text,
         subject->sum.kind->name);
-    finding->advice = g_strdup(remedy_for(subject, remedies));
+    bool gathers = !uses_ompio(subject->inquiry) || subject->team_size > 2;
+
+    finding->advice = g_strconcat(
+        remedy_for(subject, remedies),
+        gathers ? "" : " On two ranks Open MPI also needs `mpiexec --mca fcoll vulcan`.", NULL);
 }
 
-const struct io_rule rule_independent_io = {"independent-io", .needs_trace = true, .saving = saving,
-                                            .confirm = confirm, .describe = describe};
+const struct io_rule rule_independent_io = {"independent-io",    .settles = true,
+                                            .needs_trace = true, .saving = saving,
+                                            .confirm = confirm,  .describe = describe};

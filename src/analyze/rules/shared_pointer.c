@@ -35,5 +35,5 @@ static void describe(const struct subject *subject, struct finding *finding)
         subject->sum.writes ? "write" : "read", subject->sum.writes ? "write" : "read");
 }
 
-const struct io_rule rule_shared_pointer = {"shared-pointer", .saving = saving, .confirm = confirm,
-                                            .describe = describe};
+const struct io_rule rule_shared_pointer = {"shared-pointer", .settles = true, .saving = saving,
+                                            .confirm = confirm, .describe = describe};

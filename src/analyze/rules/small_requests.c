@@ -37,6 +37,16 @@ static double confirm(const struct subject *subject, bool writes)
     return small_load(&subject->sum, writes).count >= LEAST_CALLS_EACH * subject->workers;
 }
 
+static char *advise_gathering(const struct subject *subject, bool writes)
+{
+    if (uses_ompio(subject->inquiry))
+        return g_strdup("Open MPI has not gathered the ranks' pieces. Make it, with `mpiexec --mca "
+                        "fcoll vulcan`, or try `sonde run --engine`.");
+    return g_strdup_printf("The MPI library has not gathered the ranks' pieces. Make it, with the "
+                           "hint romio_cb_%s=enable %s.",
+                           writes ? "write" : "read", how_to_hint(subject));
+}
+
 static void describe(const struct subject *subject, struct finding *finding, bool writes)
 {
     static const struct remedies remedies = {
@@ -58,7 +68,9 @@ static void describe(const struct subject *subject, struct finding *finding, boo
         "%s %s %s%s of %s on average, at %s each.", name, own ? "is called for" : "turns into",
         text_count(load.count).text, writes ? " writes" : " reads",
         text_bytes(load_mean_bytes(load)).text, phrase_time((double)load.time / load.count).text);
-    finding->advice = g_strdup(remedy_for(subject, remedies));
+    finding->advice = !own && subject->sum.loads[LOAD_COLLECTIVE].count
+                          ? advise_gathering(subject, writes)
+                          : g_strdup(remedy_for(subject, remedies));
 }
 
 #define SMALL_RULE(name, kind_text, writes)                                                        \

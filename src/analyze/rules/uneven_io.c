@@ -34,7 +34,7 @@ static double saving(const struct inquiry *inquiry, const struct io_activity *ac
  * really lose counts: hence the lower median. */
 static double part_saved(const struct subject *subject, struct spread spread)
 {
-    if (subject->team_size < 2 || spread.bytes == 0)
+    if (subject->team_size < 2 || spread.bytes == 0 || subject->wall.lower < SCHEDULING_NOISE)
         return 0;
     return (subject->wall.lower - spread.time / subject->team_size) / subject->wall.upper;
 }

@@ -1,0 +1,192 @@
+/* status.c - sonde status: where the ranks of a running job are, and how fast it moves data. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "analyze/rates.h"
+#include "cli/command.h"
+#include "cli/findings.h"
+#include "cli/input.h"
+#include "cli/table.h"
+#include "util/progress.h"
+#include "util/text.h"
+
+#define RATE_WINDOW INT64_C(5000000000)
+/* With --watch, reading a long trace takes no more than a fifth of the time. */
+enum { FEW_FILES = 5, REST_PER_READING = 4 };
+
+struct arguments {
+    struct input input;
+    bool json, all;
+    double interval; /* in seconds; 0 without --watch */
+};
+
+static double parse_interval(const char *text, struct argp_state *state)
+{
+    char *end = NULL;
+    double seconds = text ? g_ascii_strtod(text, &end) : 2;
+
+    if ((end && *end) || !(seconds >= 0.1 && seconds <= 86400))
+        argp_error(state, "--watch takes seconds from 0.1 to 86400, not '%s'", printable(text));
+    return seconds;
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct arguments *arguments = state->input;
+
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = &arguments->input;
+    else if (key == 'j')
+        arguments->json = true;
+    else if (key == 'a')
+        arguments->all = true;
+    else if (key == 'w')
+        arguments->interval = parse_interval(argument, state);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+/* Seconds since the trace's last sign of life, by the real-time clocks. */
+static double age_of(const struct run *run)
+{
+    return MAX(0, g_get_real_time() / 1e6 - run->started / 1e9 - run->duration / 1e9);
+}
+
+static void add_rate(struct table *table, const char *name, const struct file_rate *rate)
+{
+    table_row(table, "  %s\t%s/s\t%s/s", printable(name), text_bytes(rate->read).text,
+              text_bytes(rate->written).text);
+}
+
+static void print_rates(const struct recent_rates *rates, bool all)
+{
+    struct table *table = table_new("lrr");
+    guint shown = all ? rates->files->len : MIN(rates->files->len, FEW_FILES);
+
+    table_row(table, "I/O in the last %s\tread\twritten", text_seconds(rates->window / 1e9).text);
+    add_rate(table, "all files", &rates->total);
+    for (guint i = 0; i < shown; i++) {
+        const struct file_rate *file = &g_array_index(rates->files, struct file_rate, i);
+
+        add_rate(table, file->path->text, file);
+    }
+    if (shown < rates->files->len)
+        table_row(table, "  and %u more; --all lists them", rates->files->len - shown);
+    table_print(table);
+}
+
+static void print_text(const struct run *run, const struct verdict *verdict,
+                       const struct recent_rates *rates, bool all)
+{
+    int count = run->ranks ? run->ranks : run->pid_count;
+
+    printf("%s %s: %s %s%s on %u host%s.",
+           run->running    ? "Running for"
+           : run->complete ? "Finished in"
+                           : "No longer running; did not finish in",
+           text_seconds(run->duration / 1e9).text, text_count(count).text,
+           run->ranks ? "rank" : "process",
+           count == 1   ? ""
+           : run->ranks ? "s"
+                        : "es",
+           run->hosts->len, plural(run->hosts->len));
+    if (run->running)
+        printf(" This view is %s old.", text_seconds(age_of(run)).text);
+    putchar('\n');
+    findings_print_standstill(run, verdict, all);
+    print_rates(rates, all);
+    findings_print(run, verdict, all);
+}
+
+static json_t *rate_json(const struct file_rate *rate)
+{
+    return json_pack("{s:o*, s:f, s:f}", "path", rate->path ? text_json(rate->path->text) : NULL,
+                     "read_bytes_per_second", rate->read, "written_bytes_per_second",
+                     rate->written);
+}
+
+/* On one line, so that --watch gives JSON Lines. */
+static void print_json(const struct run *run, const struct verdict *verdict,
+                       const struct recent_rates *rates)
+{
+    json_t *io = rate_json(&rates->total), *files = json_array();
+    json_auto_t *status = json_pack(
+        "{s:i, s:{s:b, s:b, s:i, s:i, s:i, s:f, s:f}, s:o}", "schema", 1, "run", "running",
+        run->running, "complete", run->complete, "ranks", run->ranks, "processes", run->pid_count,
+        "hosts", run->hosts->len, "seconds", run->duration / 1e9, "age", age_of(run), "io", io);
+
+    for (guint i = 0; i < rates->files->len; i++)
+        json_array_append_new(files, rate_json(&g_array_index(rates->files, struct file_rate, i)));
+    json_object_set_new(io, "seconds", json_real(rates->window / 1e9));
+    json_object_set_new(io, "files", files);
+    findings_add_json(status, run, verdict);
+    json_dumpf(status, stdout, JSON_REAL_PRECISION(15));
+    putchar('\n');
+}
+
+static void show(const struct run *run, const struct arguments *arguments)
+{
+    struct diagnosis *diagnosis = diagnosis_new(run, NULL);
+    struct rates *rates = rates_new(run, RATE_WINDOW);
+    struct observer observers[] = {diagnosis_observer(diagnosis), rates_observer(rates)};
+
+    pass_run(run, observers, G_N_ELEMENTS(observers));
+    progress_clear();
+    if (arguments->json) {
+        print_json(run, diagnosis_finish(diagnosis), rates_finish(rates));
+    } else {
+        const struct verdict *verdict = diagnosis_finish(diagnosis);
+
+        if (arguments->interval > 0)
+            fputs(isatty(STDOUT_FILENO) ? "\033[H\033[2J" : "\n", stdout);
+        print_text(run, verdict, rates_finish(rates), arguments->all);
+    }
+    rates_free(rates);
+    diagnosis_free(diagnosis);
+}
+
+static int watch(struct arguments *arguments)
+{
+    for (bool running = true; running;) {
+        int64_t began = g_get_monotonic_time();
+        struct run *run = input_open(&arguments->input);
+
+        if (!run)
+            return EXIT_FAILURE;
+        show(run, arguments);
+        arguments->input.number = run->number;
+        running = run->running && arguments->interval > 0 && fflush(stdout) == 0;
+        input_close(run);
+        if (running)
+            g_usleep(MAX(arguments->interval * 1e6,
+                         REST_PER_READING * (g_get_monotonic_time() - began)));
+    }
+    return EXIT_SUCCESS;
+}
+
+static int run_status(int argc, char **argv)
+{
+    static const struct argp_option options[] = {
+        {"watch", 'w', "SECONDS", OPTION_ARG_OPTIONAL,
+         "Refresh until the job ends, by default every 2 seconds", 0},
+        {"json", 'j', NULL, 0, "Print JSON, one line for each refresh", 0},
+        {"all", 'a', NULL, 0, "List every group of ranks, file and finding", 0},
+        {0},
+    };
+    static const struct argp_child children[] = {{&input_argp, 0, NULL, 0}, {0}};
+    static const struct argp argp = {
+        .options = options,
+        .parser = parse_option,
+        .doc = "Show where the ranks of a running job are, whether it hangs, and its I/O rates. "
+               "This only reads the trace, and does not disturb the job.",
+        .children = children};
+    struct arguments arguments = {0};
+
+    argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+    return watch(&arguments);
+}
+
+const struct command command_status = {"Show where a running job is, and whether it hangs",
+                                       run_status};
