@@ -1,8 +1,6 @@
 /* calls.c - entering and leaving calls: the path that every intercepted call takes. */
 #include "record/clock.h"
-#include "record/path.h"
 #include "record/process.h"
-#include "record/settings.h"
 #include "record/stream.h"
 
 #define HERE ((uintptr_t)__builtin_frame_address(0))
@@ -53,50 +51,28 @@ static ALWAYS_INLINE void anchor_if_due(struct stream *stream, uint64_t now)
         stream->anchor_due = process_anchor_if_due(now);
 }
 
-static bool has_excluded_path(const struct rec_kind *kind, const int64_t *values)
+/* Fills in what the frame's route says, with room for its entry, and returns its slot. A call
+ * inside a library's call has that one's site: the user's line is the same. */
+static ALWAYS_INLINE struct slot *route_frame(struct stream *stream, struct frame *frame,
+                                              struct rec_kind *kind, rec_caller caller,
+                                              const int64_t *values)
 {
-    for (unsigned i = 0; i < kind->layout.enter_count; i++)
-        if (kind->enter[i] == FIELD_PATH)
-            return values[i] == PATH_EXCLUDED;
-    return false;
-}
+    bool nested = frame != stream->frames;
 
-static ALWAYS_INLINE enum sink choose_sink(struct rec_kind *kind, const int64_t *values)
-{
-    if (UNLIKELY(!__atomic_load_n(&kind->layout.id, __ATOMIC_ACQUIRE)) && !sonde_rec_kind(kind))
-        return SINK_NONE;
-    if (UNLIKELY(__atomic_load_n(&rec_settings.muted_layers, __ATOMIC_RELAXED) &
-                 LAYER_BIT(kind->layer)))
-        return SINK_NONE;
-    if (UNLIKELY(rec_settings.filters_paths) && has_excluded_path(kind, values))
-        return SINK_NONE;
-    return __atomic_load_n(&rec_settings.counts_only, __ATOMIC_RELAXED) ? SINK_COUNTERS
-                                                                        : SINK_EVENTS;
-}
+    if (nested && frame[-1].kind->layer != LAYER_USER && kind->layer != LAYER_USER)
+        caller = NULL;
+    uintptr_t place = caller ? (uintptr_t)*caller : nested ? inherited_place(frame - 1) : 0;
+    const struct route *route = route_entry(&stream->routes, kind, place);
 
-/* A call inside a library's call has that one's site: the user's line is the same. */
-static ALWAYS_INLINE uint32_t choose_site(struct stream *stream, const struct rec_kind *kind,
-                                          rec_caller caller)
-{
-    if (stream->depth) {
-        const struct frame *parent = &stream->frames[stream->depth - 1];
-
-        if (!caller || (parent->kind->layer != LAYER_USER && kind->layer != LAYER_USER))
-            return parent->site;
-    }
-    return caller ? site_of(&stream->sites, caller) : 0;
-}
-
-static ALWAYS_INLINE struct frame *prepare_frame(struct stream *stream, struct rec_kind *kind,
-                                                 rec_caller caller, const int64_t *values)
-{
-    struct frame *frame = &stream->frames[stream->depth];
-
+    if (UNLIKELY(route->kind != kind || route->place != place ||
+                 stream->routes.epoch != route_epoch() ||
+                 (route->slot && !encoder_has_room(&stream->encoder, ROOM_TO_ENTER))))
+        route = route_find(stream, kind, caller, place, values);
     frame->kind = kind;
     frame->serial = ++stream->serial;
-    frame->sink = choose_sink(kind, values);
-    frame->site = choose_site(stream, kind, caller);
-    return frame;
+    frame->site = route->site;
+    frame->sink = route->sink;
+    return route->slot;
 }
 
 static COLD struct rec_call refuse_too_deep(struct stream *stream)
@@ -120,13 +96,13 @@ static ALWAYS_INLINE struct rec_call open_call(struct rec_kind *kind, rec_caller
     if (UNLIKELY(depth == DEPTH_MAX))
         return refuse_too_deep(stream);
 
-    struct frame *frame = prepare_frame(stream, kind, caller, values);
+    struct frame *frame = &stream->frames[depth];
+    struct slot *slot = route_frame(stream, frame, kind, caller, values);
     frame->stop = 0;
     frame->guard = guarded ? caller : depth ? frame[-1].guard : NULL;
     frame->return_address = guarded ? *caller : depth ? frame[-1].return_address : NULL;
-    if (LIKELY(frame->sink == SINK_EVENTS)) {
-        stream_make_room(stream, ROOM_TO_ENTER);
-        encoder_enter(&stream->encoder, frame, values, true);
+    if (LIKELY(slot)) {
+        encoder_enter(&stream->encoder, frame, slot, values, true);
         stream->encoder.depth++;
     } else if (frame->sink == SINK_COUNTERS) {
         summary_enter(&stream->summary, frame, values);
@@ -137,7 +113,8 @@ static ALWAYS_INLINE struct rec_call open_call(struct rec_kind *kind, rec_caller
     return (struct rec_call){stream, depth, frame->serial};
 }
 
-struct rec_call sonde_rec_enter(struct rec_kind *kind, rec_caller caller, const int64_t *values)
+__attribute__((nonnull(2))) struct rec_call
+sonde_rec_enter(struct rec_kind *kind, rec_caller caller, const int64_t *values)
 {
     return open_call(kind, caller, values, true, HERE);
 }
@@ -155,7 +132,7 @@ static ALWAYS_INLINE void close_call(struct rec_call call, const int64_t *values
 
     if (UNLIKELY(!frame))
         return;
-    uint64_t now = frame->stop ? frame->stop : clock_ticks();
+    uint64_t now = UNLIKELY(frame->stop) ? frame->stop : clock_ticks();
     if (LIKELY(frame->sink == SINK_EVENTS)) {
         stream_make_room(stream, ROOM_TO_LEAVE);
         if (idle && stream->serial == frame->serial)
@@ -188,32 +165,28 @@ void sonde_rec_stop(struct rec_call call)
         frame->stop = clock_ticks();
 }
 
-static ALWAYS_INLINE void record_instant(struct stream *stream, struct frame *frame,
-                                         const int64_t *values, bool is_note)
+/* A note has no time of its own. Releases the stream. */
+static ALWAYS_INLINE void record_instant(struct stream *stream, struct rec_kind *kind,
+                                         rec_caller caller, const int64_t *values, bool is_note)
 {
-    if (LIKELY(frame->sink == SINK_EVENTS)) {
-        stream_make_room(stream, ROOM_TO_LEAVE);
-        encoder_enter(&stream->encoder, frame, values, !is_note);
+    struct frame *frame = &stream->frames[stream->depth];
+    struct slot *slot = route_frame(stream, frame, kind, caller, values);
+
+    if (LIKELY(slot)) {
+        encoder_enter(&stream->encoder, frame, slot, values, !is_note);
         stream->encoder.records += !is_note;
     } else if (frame->sink == SINK_COUNTERS) {
         frame->start = is_note ? frame[-1].start : clock_ticks();
         summary_instant(&stream->summary, stream->frames, frame, values);
     }
+    anchor_if_due(stream, frame->start);
+    stream_release(stream);
 }
 
 void sonde_rec_note(struct rec_call call, struct rec_kind *kind, const int64_t *values)
 {
-    struct stream *stream = call.stream;
-    struct frame *owner = claim_call(call, HERE);
-
-    if (!owner)
-        return;
-    struct frame *note = prepare_frame(stream, kind, NULL, values);
-    /* A note goes where its call went. It has no time of its own. */
-    if (note->sink != SINK_NONE)
-        note->sink = owner->sink;
-    record_instant(stream, note, values, true);
-    stream_release(stream);
+    if (claim_call(call, HERE))
+        record_instant(call.stream, kind, NULL, values, true);
 }
 
 void sonde_rec_instant(struct rec_kind *kind, rec_caller caller, const int64_t *values)
@@ -223,10 +196,7 @@ void sonde_rec_instant(struct rec_kind *kind, rec_caller caller, const int64_t *
     if (!stream)
         return;
     drop_left_calls(stream, caller);
-    struct frame *frame = prepare_frame(stream, kind, caller, values);
-    record_instant(stream, frame, values, false);
-    anchor_if_due(stream, frame->start);
-    stream_release(stream);
+    record_instant(stream, kind, caller, values, false);
 }
 
 const struct rec_kind *sonde_rec_inside(unsigned layers, rec_caller caller)

@@ -6,7 +6,7 @@
 
 enum { CYCLE_SHIFT = 5, NANOSECOND_SHIFT = 4 };
 
-extern bool clock_counts_cycles;
+extern __attribute__((visibility("hidden"))) bool clock_counts_cycles;
 
 uint64_t clock_system_ticks(void);
 

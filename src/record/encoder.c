@@ -66,7 +66,7 @@ void encoder_seal(struct encoder *encoder, uint32_t stream)
     live_commit(encoder->live, encoder->sequence, 0);
 }
 
-struct slot *encoder_bind(struct encoder *encoder, uint64_t key, uint16_t *entry)
+static struct slot *bind_slot(struct encoder *encoder, uint64_t key, uint16_t *entry)
 {
     struct slot *slot = &encoder->slots[encoder->slot_count];
 
@@ -78,6 +78,20 @@ struct slot *encoder_bind(struct encoder *encoder, uint64_t key, uint16_t *entry
     if (encoder->slot_count == SLOTS_MAX)
         encoder->end = encoder->at;
     return slot;
+}
+
+struct slot *encoder_slot(struct encoder *encoder, uint32_t kind, uint32_t site)
+{
+    uint64_t key = (uint64_t)kind << 32 | site;
+
+    for (unsigned hash = kind * 37 + site * 5;; hash++) {
+        uint16_t *entry = &encoder->slot_index[hash % SLOT_INDEX_SIZE];
+
+        if (!*entry)
+            return bind_slot(encoder, key, entry);
+        if (encoder->slots[*entry - 1].key == key)
+            return &encoder->slots[*entry - 1];
+    }
 }
 
 uint8_t *encoder_put_changes(uint8_t *at, struct slot *slot, const struct rec_layout *layout,

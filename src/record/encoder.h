@@ -52,7 +52,8 @@ void encoder_start(struct encoder *encoder, uint32_t thread, struct frame *frame
 void encoder_seal(struct encoder *encoder, uint32_t stream);
 void encoder_abandon(struct encoder *encoder, uint64_t now);
 
-struct slot *encoder_bind(struct encoder *encoder, uint64_t key, uint16_t *entry);
+/* Binds one if need be. An entry into it must follow. */
+struct slot *encoder_slot(struct encoder *encoder, uint32_t kind, uint32_t site);
 uint8_t *encoder_put_changes(uint8_t *at, struct slot *slot, const struct rec_layout *layout,
                              const int64_t *values);
 void encoder_leave_changed(struct encoder *encoder, const struct frame *frame, uint64_t ticks,
@@ -79,27 +80,11 @@ static inline uint64_t encoder_advance(struct encoder *encoder, uint64_t now)
     return ticks;
 }
 
-static ALWAYS_INLINE struct slot *encoder_slot(struct encoder *encoder, uint32_t kind,
-                                               uint32_t site)
-{
-    uint64_t key = (uint64_t)kind << 32 | site;
-
-    for (unsigned hash = kind * 37 + site * 5;; hash++) {
-        uint16_t *entry = &encoder->slot_index[hash % SLOT_INDEX_SIZE];
-
-        if (UNLIKELY(!*entry))
-            return encoder_bind(encoder, key, entry);
-        if (LIKELY(encoder->slots[*entry - 1].key == key))
-            return &encoder->slots[*entry - 1];
-    }
-}
-
 /* Commits the entry of a call, or a whole instant, and copies the values into the frame. */
 static ALWAYS_INLINE void encoder_enter(struct encoder *encoder, struct frame *frame,
-                                        const int64_t *values, bool timed)
+                                        struct slot *slot, const int64_t *values, bool timed)
 {
     const struct rec_layout *layout = &frame->kind->layout;
-    struct slot *slot = encoder_slot(encoder, layout->id, frame->site);
     uint8_t *at = encoder->at;
     int64_t changes = 0;
 
@@ -120,7 +105,7 @@ static ALWAYS_INLINE void encoder_enter(struct encoder *encoder, struct frame *f
         at = put_varint(at, slot->number);
     }
     at = put_varint(at, ticks << 1 | (changes != 0));
-    if (changes)
+    if (UNLIKELY(changes))
         at = encoder_put_changes(at, slot, layout, values);
     for (unsigned rest = layout->positions; rest; rest &= rest - 1) {
         int i = __builtin_ctz(rest);

@@ -8,7 +8,8 @@ enum sink {
     SINK_NONE, /* paused or filtered: on the stack all the same, so that nesting is known */
 };
 
-struct frame {
+/* Aligned so that finding one by its depth is a shift. */
+struct __attribute__((aligned(256))) frame {
     struct rec_kind *kind;
     uint32_t site, serial;
     uint64_t start, stop; /* `stop` is 0 until sonde_rec_stop */

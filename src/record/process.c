@@ -213,4 +213,5 @@ void sonde_rec_pause(unsigned layers)
         sonde_rec_flag(PROCESS_PAUSED);
     __atomic_store_n(&rec_settings.muted_layers, rec_settings.filtered_layers | layers,
                      __ATOMIC_RELAXED);
+    settings_changed();
 }

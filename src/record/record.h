@@ -19,7 +19,11 @@
 
 #include "format/schema.h"
 
+#if __has_attribute(noplt)
+#define REC_EXPORT __attribute__((visibility("default"), noplt))
+#else
 #define REC_EXPORT __attribute__((visibility("default")))
+#endif
 #define REC_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 /* The recorder's own notes on a kind, made when it is first used. */

@@ -8,11 +8,12 @@
 enum { KEY_MAX = 128 };
 
 struct settings {
-    /* These three are read on every call, and may change while the program runs. */
+    /* These may change while the program runs; settings_changed must follow. */
+    uint32_t changes;
     unsigned muted_layers; /* filtered out or paused */
     bool counts_only;      /* summary mode */
-    bool filters_paths;
 
+    bool filters_paths;
     bool summary, cycles_allowed, always_local;
     unsigned filtered_layers;
     uint64_t size_limit;
@@ -24,7 +25,12 @@ struct settings {
     char included_paths[PATH_MAX], excluded_paths[PATH_MAX]; /* patterns, between colons */
 };
 
-extern struct settings rec_settings;
+extern __attribute__((visibility("hidden"))) struct settings rec_settings;
+
+static inline void settings_changed(void)
+{
+    __atomic_add_fetch(&rec_settings.changes, 1, __ATOMIC_RELEASE);
+}
 
 void settings_load(void);
 /* For a process that `sonde run` did not start. A NULL key stays as it is. */

@@ -41,13 +41,18 @@ static ALWAYS_INLINE unsigned site_cache_home(uintptr_t key)
 
 uint32_t site_search(struct site_cache *cache, rec_caller caller);
 
-/* The id of a DEF_SITE or a DEF_LINE, or 0. Keeps errno. */
-static ALWAYS_INLINE uint32_t site_of(struct site_cache *cache, rec_caller caller)
+/* Whether the return address is known to be the user's own, and so to give one site for good. */
+static ALWAYS_INLINE bool site_is_direct(const struct site_cache *cache, rec_caller caller)
 {
     uintptr_t address = (uintptr_t)*caller;
     const struct site_entry *entry = &cache->entries[site_cache_home(address)];
 
-    if (LIKELY(entry->key == address && entry->site && cache->unloads == module_unloads))
-        return entry->site;
-    return site_search(cache, caller);
+    return entry->key == address && entry->site && cache->unloads == module_unloads;
+}
+
+/* The id of a DEF_SITE or a DEF_LINE, or 0. Keeps errno. */
+static ALWAYS_INLINE uint32_t site_of(struct site_cache *cache, rec_caller caller)
+{
+    return site_is_direct(cache, caller) ? cache->entries[site_cache_home((uintptr_t)*caller)].site
+                                         : site_search(cache, caller);
 }

@@ -61,6 +61,7 @@ static struct stream *take_stream(void)
     stream->thread = stream->summary.thread = thread_number - 1;
     stream->anchor_due = rec_process->anchor_due;
     stream->spare = NULL;
+    routes_forget(&stream->routes);
     stream->busy = STREAM_FREE;
     if (stream->encoder.live) {
         encoder_advance(&stream->encoder, clock_ticks());
@@ -125,8 +126,10 @@ void stream_turn_block(struct stream *stream)
     define_seal();
     encoder_seal(&stream->encoder, stream->number);
     encoder_start(&stream->encoder, stream->thread, stream->frames, stream->depth);
+    routes_forget(&stream->routes);
     if (file_size() >= rec_settings.size_limit && !rec_settings.counts_only) {
         __atomic_store_n(&rec_settings.counts_only, true, __ATOMIC_RELAXED);
+        settings_changed();
         sonde_rec_flag(PROCESS_OVER_LIMIT);
         sonde_rec_warn("the trace has reached its size limit; going on in summary mode", NULL);
     }

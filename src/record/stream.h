@@ -1,6 +1,7 @@
 /* stream.h - what one thread records into. A stream is reused when its thread has ended. */
 #pragma once
 #include "record/encoder.h"
+#include "record/route.h"
 #include "record/site.h"
 #include "record/summary.h"
 
@@ -16,6 +17,7 @@ struct stream {
 
     struct summary summary;
     struct encoder encoder; /* without a live block if the process only ever counted */
+    struct routes routes;
     struct site_cache sites;
     struct frame frames[DEPTH_MAX + 1]; /* the last is for an instant */
 };
@@ -23,7 +25,7 @@ struct stream {
 enum { STREAM_FREE = 1 };
 
 /* NULL before the thread's first call, and while it is suspended. */
-extern REC_THREAD_LOCAL struct stream *rec_own_stream;
+extern __attribute__((visibility("hidden"))) REC_THREAD_LOCAL struct stream *rec_own_stream;
 
 /* A free stream for this thread, as seen from `here` on its stack; NULL if it is not recorded. */
 struct stream *stream_find(uintptr_t here);

@@ -1,0 +1,62 @@
+#include "record/route.h"
+
+#include <string.h>
+
+#include "record/path.h"
+#include "record/stream.h"
+
+void routes_forget(struct routes *routes)
+{
+    memset(routes->by_hash, 0, sizeof routes->by_hash);
+}
+
+/* -1 if the filter does not apply to this kind. */
+static int filtered_field(const struct rec_kind *kind)
+{
+    for (int i = 0; rec_settings.filters_paths && i < kind->layout.enter_count; i++)
+        if (kind->enter[i] == FIELD_PATH)
+            return i;
+    return -1;
+}
+
+static enum sink choose_sink(const struct rec_kind *kind, const struct frame *parent,
+                             const int64_t *values)
+{
+    int filtered = filtered_field(kind);
+
+    if (__atomic_load_n(&rec_settings.muted_layers, __ATOMIC_RELAXED) & LAYER_BIT(kind->layer))
+        return SINK_NONE;
+    if (filtered >= 0 && values[filtered] == PATH_EXCLUDED)
+        return SINK_NONE;
+    if (parent && (kind->traits & TRAIT_NOTE))
+        return parent->sink;
+    return __atomic_load_n(&rec_settings.counts_only, __ATOMIC_RELAXED) ? SINK_COUNTERS
+                                                                        : SINK_EVENTS;
+}
+
+const struct route *route_find(struct stream *stream, struct rec_kind *kind, rec_caller caller,
+                               uintptr_t place, const int64_t *values)
+{
+    const struct frame *parent = stream->depth ? &stream->frames[stream->depth - 1] : NULL;
+    uint32_t epoch = route_epoch();
+    uint32_t id = (uint32_t)sonde_rec_kind(kind);
+    struct route found = {.place = place, .site = parent ? parent->site : 0, .sink = SINK_NONE};
+
+    if (stream->routes.epoch != epoch)
+        routes_forget(&stream->routes);
+    stream->routes.epoch = epoch;
+    if (caller)
+        found.site = site_of(&stream->sites, caller);
+    if (id)
+        found.sink = choose_sink(kind, parent, values);
+    if (found.sink == SINK_EVENTS) {
+        stream_make_room(stream, ROOM_TO_ENTER);
+        found.slot = encoder_slot(&stream->encoder, id, found.site);
+    }
+    if (id && filtered_field(kind) < 0 && (!caller || site_is_direct(&stream->sites, caller)))
+        found.kind = kind;
+    struct route *entry =
+        found.kind ? route_entry(&stream->routes, kind, place) : &stream->routes.once;
+    *entry = found;
+    return entry;
+}
