@@ -89,7 +89,17 @@ def test_missing_back_end_warns(mpi):
 def test_program_that_probes_for_mpi():
     result = tools.sonde("run", "-o", "trace", tools.compile_program(f"{PROGRAMS}/probe.c"))
 
-    assert result.stdout == "no MPI\nfailed\nfailed\n"
+    assert result.stdout == "no MPI\n"
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_module_that_probes_for_large_counts(when):
+    """Open MPI 4 has none, and mpi4py 4 finds that out in this way."""
+    module = tools.OPENMPI.compile(f"{PROGRAMS}/probe_module.c", "-shared", "-fPIC", "-Wl,-z,now")
+    program = tools.OPENMPI.compile(f"{PROGRAMS}/probe_module.c", "-DHOST")
+
+    result = tools.OPENMPI.trace(1, "trace", program, module, when)
+    assert result.stdout == "MPI_Send 1, MPI_Send_c 0\n"
 
 
 def test_unknown_library_gets_its_arguments():

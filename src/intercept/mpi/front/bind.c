@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "intercept/mpi/front/weak.h"
 #include "intercept/mpi/interface.h"
 #include "intercept/symbols.h"
 
@@ -148,14 +149,37 @@ static void *choose_target(const char *name)
     return wrapper ? wrapper : next;
 }
 
+static bool is_defined_elsewhere(const char *name)
+{
+    bool found = dlsym(RTLD_NEXT, name) || (!library_found && sonde_symbol_next(name));
+
+    dlerror();
+    return found;
+}
+
+__attribute__((constructor)) static void clear_weak_references_at_start(void)
+{
+    pthread_mutex_lock(&binding);
+    weak_references_clear(is_defined_elsewhere);
+    pthread_mutex_unlock(&binding);
+}
+
+/* Weak references are seen to at each binding. This slot never stays bound, which gives a turn to
+ * modules that are loaded after MPI has started: mpi4py sets error handlers as it is imported. */
+static bool stays_unbound(const struct slot *slot)
+{
+    return strcmp(slot->name, "MPI_Comm_set_errhandler") == 0;
+}
+
 void *mpi_bind_slot(struct slot *slot)
 {
     int saved = errno;
 
     pthread_mutex_lock(&binding);
     void *target = choose_target(slot->name);
-    if (target)
+    if (target && !stays_unbound(slot))
         slot->target = target;
+    weak_references_clear(is_defined_elsewhere);
     pthread_mutex_unlock(&binding);
     dlerror(); /* Failed look-ups are ours, not the program's. */
     errno = saved;

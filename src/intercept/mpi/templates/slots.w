@@ -1,5 +1,7 @@
 #include "intercept/mpi/front/jump.inc"
 
+    .text
+    hidden_label mpi_entry_points
     .data
     .balign 8
     hidden_label mpi_slots
@@ -9,3 +11,5 @@
 {{endforeachname}}
     .data
     hidden_label mpi_slots_end
+    .text
+    hidden_label mpi_entry_points_end
