@@ -93,3 +93,18 @@ bool sonde_annotate_active(void)
 {
     return sonde_rec_active();
 }
+
+/* A program that exits inside regions has finished them. */
+static void end_regions_at_exit(void)
+{
+    struct stream *stream = rec_own_stream;
+
+    for (uint32_t depth = stream ? stream->depth : 0;
+         depth-- > 0 && stream->frames[depth].kind == &region;)
+        sonde_rec_leave((struct rec_call){stream, depth, stream->frames[depth].serial}, NULL);
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    rec_at_exit(end_regions_at_exit);
+}

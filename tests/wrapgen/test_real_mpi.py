@@ -75,11 +75,3 @@ def test_fortran_reaches_the_wrappers_once(any_mpi):
         seen = collections.Counter(re.findall(r"^MPI_\w+$", messages, re.MULTILINE))
         assert seen == dict.fromkeys(names, 2), f"binding {binding}"
         pathlib.Path("from fortran").unlink()
-
-
-def test_mpe_template_generates(mpi):
-    generate(mpi, TEMPLATES / "mpe_io.w")
-    text = pathlib.Path("wrappers.c").read_text()
-    wrapped = set(re.findall(r"^WRAPGEN_EXPORT int (\w+)\(", text, re.MULTILINE))
-    assert {"MPI_File_write_at_all", "MPI_File_open", "MPI_Issend", "MPI_Sendrecv"} <= wrapped
-    assert not {"MPI_Send_init", "MPI_File_c2f", "MPI_Recv"} & wrapped

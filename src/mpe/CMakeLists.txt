@@ -1,0 +1,71 @@
+# For each MPI ABI, lib/sonde/mpe/ABI looks like an installation of MPE, with include and lib.
+# The libraries link no MPI library: they take the symbols of the program's.
+set(headers mpe.h mpe_log.h mpe_misc.h mpe_logf.h)
+list(TRANSFORM headers PREPEND "${PROJECT_SOURCE_DIR}/include/")
+sonde_place_files(include ${headers})
+
+foreach(name mpecc mpefc)
+    configure_file(mpecc.sh ${name} COPYONLY)
+    sonde_place_files(bin "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+endforeach()
+
+# These libraries are linker scripts. PETSc asks for libmpe.a by name. -llmpe must put the front
+# library among the program's own, and Fortran needs no library of its own.
+function(write_script name inputs)
+    file(CONFIGURE OUTPUT ${name} CONTENT "/* GNU ld script */\nINPUT(${inputs})\n")
+    set(scripts ${scripts} "${CMAKE_CURRENT_BINARY_DIR}/${name}" PARENT_SCOPE)
+endfunction()
+write_script(libmpe.a "libmpe.so")
+write_script(liblmpe.a "liblmpe-start.o libsonde-trace.so libmpe.so")
+file(CONFIGURE OUTPUT libmpe_f2cmpi.a CONTENT "!<arch>\n")
+list(APPEND scripts "${CMAKE_CURRENT_BINARY_DIR}/libmpe_f2cmpi.a")
+
+add_library(mpe_start OBJECT start.c)
+add_custom_target(mpe)
+
+function(place_library target name folder)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} BUILD_RPATH_USE_ORIGIN ON)
+    sonde_place(${target} "${folder}")
+    add_dependencies(mpe ${target})
+endfunction()
+
+function(place_link folder name target)
+    file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
+    file(CREATE_LINK "${target}/${name}" "${PROJECT_BINARY_DIR}/${folder}/${name}" SYMBOLIC)
+    install(FILES "${PROJECT_BINARY_DIR}/${folder}/${name}" DESTINATION "${folder}")
+endfunction()
+
+foreach(abi IN LISTS SONDE_MPI_ABIS)
+    set(folder lib/sonde/mpe/${abi}/lib)
+    sonde_place_files(lib/sonde/mpe/${abi}/include ${headers})
+    sonde_place_files(${folder} ${scripts})
+    # So that this one folder is enough as a program's run path.
+    place_link(${folder} libsonde-trace.so ../../../..)
+    place_link(${folder}/sonde libsonde-mpi-${abi}.so ../../../..)
+
+    add_library(mpe_common_${abi} OBJECT fortran.c misc.c pack.c)
+    target_link_libraries(mpe_common_${abi} PUBLIC mpi_headers_${abi})
+
+    add_library(mpe-${abi} SHARED describe.c event.c log.c output.c)
+    target_link_libraries(mpe-${abi} PRIVATE mpe_common_${abi} sonde-trace sonde_format)
+    place_library(mpe-${abi} mpe ${folder})
+
+    set(start "${PROJECT_BINARY_DIR}/${folder}/liblmpe-start.o")
+    add_custom_command(OUTPUT "${start}" DEPENDS mpe_start $<TARGET_OBJECTS:mpe_start> VERBATIM
+        COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_OBJECTS:mpe_start> "${start}")
+    add_custom_target(lmpe-${abi} ALL DEPENDS "${start}")
+    add_dependencies(mpe lmpe-${abi})
+    install(FILES "${start}" DESTINATION ${folder})
+
+    add_library(mpe_null-${abi} SHARED null.c)
+    target_link_libraries(mpe_null-${abi} PRIVATE mpe_common_${abi})
+    place_library(mpe_null-${abi} mpe_null ${folder})
+
+    # Printing takes far longer than these wrappers, so they are compiled for a quick build.
+    # As part of the program they come before the front library, so both see each call.
+    sonde_wrapgen(OUTPUT trace-${abi}.c ABI ${abi} OPTIONS -g --fortran TEMPLATES trace.w)
+    add_library(tmpe-${abi} STATIC "${CMAKE_CURRENT_BINARY_DIR}/trace-${abi}.c")
+    target_link_libraries(tmpe-${abi} PRIVATE mpi_headers_${abi})
+    target_compile_options(tmpe-${abi} PRIVATE -O0 -g0 -Wno-deprecated-declarations)
+    place_library(tmpe-${abi} tmpe ${folder})
+endforeach()

@@ -1,0 +1,16 @@
+import pytest
+
+from support import tools
+
+
+@pytest.fixture
+def build():
+    """Builds a program of this folder with mpecc or mpefc, in the current folder."""
+    def build(mpi, source, *words, output="app", tree=tools.BUILD):
+        path = tools.ROOT / "tests" / "mpe" / source
+        wrapper = {".c": "mpicc", ".cpp": "mpicxx", ".f": "mpif90"}[path.suffix]
+        name = "fc" if wrapper == "mpif90" else "cc"
+        tools.run(tree / "bin" / f"mpe{name}", f"-mpi{name}={mpi.tool(wrapper)}", "-g", path, *words,
+                  "-o", output)
+        return f"./{output}"
+    return build
