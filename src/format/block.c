@@ -31,11 +31,12 @@ bool block_header_is_sound(const struct block_header *header)
 
 struct compressor *compressor_place(void *memory)
 {
+    enum { ALWAYS = 1 }; /* zstd 1.5.1 gave this value another name */
     ZSTD_CCtx *context = ZSTD_initStaticCCtx(memory, COMPRESSOR_SIZE);
 
     if (!context)
         return NULL;
-    ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, ALWAYS);
     ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, 15);
     ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, 10);
     ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, 7);

@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "format/varint.h"
+#include "record/error_names.h"
 #include "record/file.h"
 #include "record/kernel.h"
 #include "record/lock.h"
@@ -184,8 +185,5 @@ int64_t sonde_rec_text(const char *text)
 
 int64_t sonde_rec_errno(bool failed)
 {
-    if (!failed)
-        return 0;
-    const char *name = strerrorname_np(errno);
-    return sonde_rec_text(name ? name : "EUNKNOWN");
+    return failed ? sonde_rec_text(error_name(errno)) : 0;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
+#include "record/error_names.h"
 #include "record/kernel.h"
 #include "record/record.h"
 
@@ -55,7 +56,7 @@ void sonde_rec_warn(const char *what, const char *detail)
 
 void warn_cannot_write(const char *path, const char *consequence)
 {
-    const char *cause = strerrordesc_np(errno);
+    const char *cause = error_description(errno);
 
     warn_once((const char *[PARTS_MAX]){"sonde: cannot write the trace in ", path, ": ", cause,
                                         "; ", consequence, "\n"});

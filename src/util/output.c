@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static struct {
@@ -26,7 +27,7 @@ static void remove_tree(int parent, const char *name)
     int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
     if (folder < 0)
         return;
-    while ((size = getdents64(folder, entries, sizeof entries)) > 0) {
+    while ((size = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0) {
         for (ssize_t at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen) {
             const char *child = ((struct dirent64 *)(entries + at))->d_name;
 

@@ -17,14 +17,18 @@ static GStrv preprocessor_command(const char *compiler, char **include_folders, 
         g_prefix_error(error, "the compiler '%s' is no command: ", compiler);
         return NULL;
     }
-    g_strv_builder_addv(command, (const char **)words);
+    for (char **word = words; *word; word++)
+        g_strv_builder_add(command, *word);
     for (char **folder = include_folders; folder && *folder; folder++) {
         g_autofree char *option = g_strconcat("-I", *folder, NULL);
 
         g_strv_builder_add(command, option);
     }
-    g_strv_builder_addv(command,
-                        (const char *[]){"-E", "-include", "mpi.h", "-x", "c", "/dev/null", NULL});
+    g_strv_builder_add(command, "-E");
+    g_strv_builder_add(command, "-include");
+    g_strv_builder_add(command, "mpi.h");
+    g_strv_builder_add(command, "-xc");
+    g_strv_builder_add(command, "/dev/null");
     return g_strv_builder_end(command);
 }
 
@@ -40,7 +44,7 @@ static char *preprocess(const struct wrapgen_options *options, GError **error)
         return NULL;
     if (g_spawn_sync(NULL, command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &text, NULL, &status,
                      error) &&
-        g_spawn_check_wait_status(status, error))
+        g_spawn_check_exit_status(status, error))
         return g_steal_pointer(&text);
     g_prefix_error(error, "cannot read mpi.h with %s (-c names another compiler): ", compiler);
     return NULL;

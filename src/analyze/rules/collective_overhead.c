@@ -11,7 +11,7 @@ struct times {
  * file system's pace. */
 static struct times times_of(const struct subject *subject)
 {
-    struct times times = {.call = INT64_MAX};
+    struct times times = {.call = (double)INT64_MAX};
     double share =
         (double)subject->sum.loads[LOAD_COLLECTIVE].time / subject->sum.loads[LOAD_CALLS].time;
 

@@ -19,7 +19,7 @@ static double saving(const struct inquiry *inquiry, const struct io_activity *ac
 /* Interleaved ranks each span most of what all span together. */
 static double confirm(const struct subject *subject)
 {
-    double spans = 0, low = INT64_MAX, high = 0;
+    double spans = 0, low = (double)INT64_MAX, high = 0;
 
     for (guint i = 0; i < subject->cells->len; i++) {
         const struct cell *cell = subject->cells->pdata[i];

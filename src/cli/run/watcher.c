@@ -142,6 +142,22 @@ static void collect_local_files(const struct watch *watch)
     free(pattern);
 }
 
+/* glibc has closefrom only since 2.34. */
+static void close_from(int first)
+{
+    DIR *listing = opendir("/proc/self/fd");
+
+    if (!listing)
+        return;
+    for (struct dirent *entry; (entry = readdir(listing));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+
+        if (entry->d_name[0] != '.' && fd >= first && fd != dirfd(listing))
+            close(fd);
+    }
+    closedir(listing);
+}
+
 /* The launcher waits for the program's pipes to close, and may signal its process group. */
 static void detach(int kept)
 {
@@ -151,7 +167,7 @@ static void detach(int kept)
     (void)!chdir("/");
     if (kept >= 0)
         dup2(kept, STDIN_FILENO);
-    closefrom(kept >= 0);
+    close_from(kept >= 0);
 }
 
 static _Noreturn void watch_until_end(struct watch *watch)

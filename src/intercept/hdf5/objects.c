@@ -2,12 +2,11 @@
 
 #include <limits.h>
 #include <pthread.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
+#include <sys/queue.h>
 
 #include "intercept/hdf5/shapes.h"
 #include "intercept/parallel_path.h"
@@ -17,35 +16,44 @@ struct key {
     hid_t id;
 };
 
-struct entry {
+struct known_id {
     struct key key;
     struct object object;
     char *name; /* NULL if it has none */
-    UT_hash_handle hh;
+    LIST_ENTRY(known_id) link;
 };
 
 enum { RECENT_FILES = 256 };
 
 /* HDF5 is never called with the lock held: it has a lock of its own, and calls the program back. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct entry *entries;
+static LIST_HEAD(, known_id) entries;
+static void *by_key; /* a tsearch tree of the same */
 /* By file_name: the paths for ids that Sonde did not see made. */
 static struct object recent_files[RECENT_FILES];
 
-static struct entry *find(const struct hdf5 *hdf5, hid_t id)
+static int compare_keys(const void *left, const void *right)
 {
-    struct key key = {hdf5, id};
-    struct entry *entry;
+    const struct key *a = left, *b = right;
 
-    HASH_FIND(hh, entries, &key, sizeof key, entry);
-    return entry;
+    if (a->id != b->id)
+        return a->id < b->id ? -1 : 1;
+    return (a->hdf5 > b->hdf5) - (a->hdf5 < b->hdf5);
 }
 
-static void discard(struct entry *entry)
+static struct known_id *find(const struct hdf5 *hdf5, hid_t id)
+{
+    struct known_id **node = tfind(&(struct key){hdf5, id}, &by_key, compare_keys);
+
+    return node ? *node : NULL;
+}
+
+static void discard(struct known_id *entry)
 {
     if (!entry)
         return;
-    HASH_DEL(entries, entry);
+    tdelete(entry, &by_key, compare_keys);
+    LIST_REMOVE(entry, link);
     free(entry->name);
     free(entry);
 }
@@ -53,15 +61,15 @@ static void discard(struct entry *entry)
 /* Takes over `name`. Without memory the object is merely unknown. */
 static void remember(const struct hdf5 *hdf5, hid_t id, const struct object *object, char *name)
 {
-    struct entry *entry = malloc(sizeof *entry);
+    struct known_id *entry = malloc(sizeof *entry);
 
     pthread_mutex_lock(&lock);
     discard(find(hdf5, id));
-    if (entry) {
-        *entry = (struct entry){.key = {hdf5, id}, .object = *object, .name = name};
-        HASH_ADD(hh, entries, key, sizeof entry->key, entry);
-    }
-    if (!entry || !entry->hh.tbl) {
+    if (entry)
+        *entry = (struct known_id){.key = {hdf5, id}, .object = *object, .name = name};
+    if (entry && tsearch(entry, &by_key, compare_keys)) {
+        LIST_INSERT_HEAD(&entries, entry, link);
+    } else {
         free(name);
         free(entry);
     }
@@ -72,7 +80,7 @@ static void remember(const struct hdf5 *hdf5, hid_t id, const struct object *obj
 static bool recall(const struct hdf5 *hdf5, hid_t id, struct object *object, char **name)
 {
     pthread_mutex_lock(&lock);
-    const struct entry *entry = find(hdf5, id);
+    const struct known_id *entry = find(hdf5, id);
 
     *object = entry ? entry->object : (struct object){0};
     if (name)
@@ -247,7 +255,7 @@ struct object object_dataset(const struct hdf5 *hdf5, hid_t id)
     }
 
     pthread_mutex_lock(&lock);
-    struct entry *entry = find(hdf5, id);
+    struct known_id *entry = find(hdf5, id);
     if (entry)
         entry->object = object;
     pthread_mutex_unlock(&lock);
@@ -268,11 +276,9 @@ void objects_forget(const struct hdf5 *hdf5, hid_t id)
 
 void objects_forget_all(const struct hdf5 *hdf5)
 {
-    struct entry *entry, *next;
-
     pthread_mutex_lock(&lock);
-    HASH_ITER(hh, entries, entry, next)
-    {
+    for (struct known_id *entry = LIST_FIRST(&entries), *next; entry; entry = next) {
+        next = LIST_NEXT(entry, link);
         if (entry->key.hdf5 == hdf5)
             discard(entry);
     }
