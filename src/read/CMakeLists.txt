@@ -2,6 +2,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(sonde_read STATIC ${sources})
 target_link_libraries(sonde_read PUBLIC sonde_format sonde_util)
 
+# Times and counts come from a file, so sums of them may wrap round; that must not be undefined.
+target_compile_options(sonde_read PUBLIC -fwrapv)
+
 # Source lines. The C++ runtime is linked for its demangler.
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw zlib)
 target_link_libraries(sonde_read PRIVATE PkgConfig::LIBDW stdc++)

@@ -26,6 +26,9 @@ static void preload(const char *library)
         list = longer;
     }
     run_set("LD_PRELOAD", list);
+#ifdef SONDE_SANITIZER_RUNTIME
+    run_set("LD_PRELOAD", run_format("%s:%s", getenv("LD_PRELOAD"), SONDE_SANITIZER_RUNTIME));
+#endif
     free(others);
 }
 

@@ -1,0 +1,31 @@
+# Builds for finding faults; see docs/testing.md.
+set(SONDE_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
+option(SONDE_FUZZ "Build the libFuzzer targets of tests/fuzz; needs Clang" OFF)
+
+if(SONDE_FUZZ)
+    if(NOT CMAKE_C_COMPILER_ID MATCHES "Clang")
+        message(FATAL_ERROR "SONDE_FUZZ needs libFuzzer: add -DCMAKE_C_COMPILER=clang")
+    endif()
+    set(SONDE_SANITIZE address,undefined)
+    add_compile_options(-fsanitize=fuzzer-no-link)
+    add_link_options(-fsanitize=fuzzer-no-link)
+    add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+elseif(SONDE_SANITIZE)
+    if(NOT CMAKE_C_COMPILER_ID STREQUAL "GNU")
+        message(FATAL_ERROR "SONDE_SANITIZE needs GCC, whose runtimes can be preloaded")
+    endif()
+    # Traced programs are not instrumented, so `sonde run` preloads the runtime behind the recorder.
+    set(runtime libasan.so)
+    if(SONDE_SANITIZE STREQUAL "thread")
+        set(runtime libtsan.so)
+        add_compile_options(-Wno-tsan)
+    endif()
+    execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=${runtime}
+                    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+    add_compile_definitions(SONDE_SANITIZER_RUNTIME="${runtime}")
+endif()
+
+if(SONDE_SANITIZE)
+    add_compile_options(-fsanitize=${SONDE_SANITIZE} -fno-omit-frame-pointer -O1 -UNDEBUG)
+    add_link_options(-fsanitize=${SONDE_SANITIZE})
+endif()
