@@ -1,38 +1,49 @@
 # A thin front for CMake and the scripts in scripts/.
 BUILD ?= build
+PREFIX ?= $(HOME)/.local
 PYTHON ?= /usr/bin/python3
 PYTEST = SONDE_BUILD="$(BUILD)" $(PYTHON) -m pytest -q -n auto
+MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-full lint benchmark clean
+.PHONY: all install package demo test test-full test-asan test-tsan test-abuse fuzz lint benchmark clean
 
 all:
 	@cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)
-	@cmake --build "$(BUILD)" --parallel "$$(nproc)" -- --no-print-directory
+	@cmake --build "$(BUILD)" --parallel "$$(nproc)"
+
+install: all
+	@cmake --install "$(BUILD)" --prefix "$(PREFIX)" >/dev/null
+	@echo "Sonde is in $(PREFIX); $(PREFIX)/bin/sonde doctor checks it."
+
+# A build of its own, so that the packages hold nothing that only the tests installed.
+package:
+	@$(MAKE) all BUILD="$(BUILD)/package" CMAKE_FLAGS="-DSONDE_DEVELOPER_PARTS=OFF $(CMAKE_FLAGS)"
+	cd "$(BUILD)/package" && cpack
 
 demo:
 	@scripts/setup build
-	@$(MAKE) --no-print-directory all
+	@$(MAKE) all
 	@scripts/demo "$(BUILD)"
 
 test:
 	@scripts/setup build test
-	@$(MAKE) --no-print-directory all
+	@$(MAKE) all
 	$(PYTEST) -m "not full"
 
 test-full:
 	@scripts/setup build test full
 	@scripts/setup-mpi5 "$(BUILD)/conda"
-	@$(MAKE) --no-print-directory all
+	@$(MAKE) all
 	$(PYTEST) -m full
 
 lint:
 	@scripts/setup build test lint
-	@$(MAKE) --no-print-directory all
+	@$(MAKE) all
 	@scripts/lint "$(BUILD)"
 
 benchmark:
 	@scripts/setup build test benchmark
-	@$(MAKE) --no-print-directory all
+	@$(MAKE) all
 	SONDE_BUILD="$(BUILD)" $(PYTHON) benchmarks/run.py $(BENCHMARK_FLAGS)
 
 clean:

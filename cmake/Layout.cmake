@@ -15,10 +15,13 @@ endfunction()
 
 # Copies the files that follow into FOLDER of the tree, and installs them there.
 function(sonde_place_files folder)
+    set(sort FILES)
+    if(folder MATCHES "(^|/)bin$")
+        set(sort PROGRAMS)
+    endif()
     foreach(file IN LISTS ARGN)
         cmake_path(GET file FILENAME name)
         configure_file("${file}" "${PROJECT_BINARY_DIR}/${folder}/${name}" COPYONLY)
-        install(DIRECTORY "${PROJECT_BINARY_DIR}/${folder}/" DESTINATION "${folder}"
-                USE_SOURCE_PERMISSIONS FILES_MATCHING PATTERN "${name}")
+        install(${sort} "${PROJECT_BINARY_DIR}/${folder}/${name}" DESTINATION "${folder}")
     endforeach()
 endfunction()

@@ -14,8 +14,8 @@ function(sonde_wrapgen)
     set(generator sonde-wrapgen)
     if(SONDE_WRAPGEN)
         set(generator "${SONDE_WRAPGEN}")
-    elseif(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
-        message(FATAL_ERROR "To cross-compile, build the target sonde-wrapgen for this machine "
+    elseif(SONDE_RECORDER_ONLY OR (CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR))
+        message(FATAL_ERROR "This build cannot make its own sonde-wrapgen: build that target for this machine "
                             "and give its path as -DSONDE_WRAPGEN=PATH")
     endif()
 

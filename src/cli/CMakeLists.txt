@@ -4,6 +4,9 @@ file(GLOB run_sources CONFIGURE_DEPENDS run/*.c)
 add_executable(sonde sonde.c ${run_sources})
 target_link_libraries(sonde PRIVATE sonde_plain sonde_format)
 sonde_place(sonde bin)
+if(SONDE_RECORDER_ONLY)
+    return()
+endif()
 
 # A subcommand is NAME.c or the folder NAME/ in commands/, and defines `command_NAME`.
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS commands/*.c)

@@ -98,6 +98,16 @@ struct process *process_load(struct store *store, struct stored_process *stored,
     return process;
 }
 
+bool process_counts_cycles(const struct process *process)
+{
+    return g_str_has_prefix(process->data->clock, "cycles");
+}
+
+bool process_buffers_locally(const struct process *process)
+{
+    return process->data->live_path[0] != '\0';
+}
+
 void process_free(void *object)
 {
     struct process *process = object;

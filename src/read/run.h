@@ -123,7 +123,7 @@ struct run {
     int64_t lost_records;
     int64_t stored_bytes;
     int64_t clock_uncertainty; /* how far times on different hosts may be off, after alignment */
-    GPtrArray *processes; /* by world and rank, then those without a rank by start */
+    GPtrArray *processes;      /* by world and rank, then those without a rank by start */
     GPtrArray *hosts, *names, *kinds, *sites, *comms; /* by index */
     GArray *missing_ranks;                            /* ints: ranks that left no trace */
     struct run_data *data;                            /* the reader's own */
@@ -153,6 +153,10 @@ const struct comm *process_comm(const struct process *process, int64_t id);
 const struct definition *process_definition(const struct process *process, int64_t id);
 /* Ids run from 1 to below this. */
 int64_t process_id_limit(const struct process *process);
+
+/* How it was recorded: its clock, and whether its buffers in use were outside the trace. */
+bool process_counts_cycles(const struct process *process);
+bool process_buffers_locally(const struct process *process);
 
 /* The world rank of a member, or PEER_OUTSIDE; and the reverse, or -1. */
 int group_world_rank(const struct group *group, int rank);
