@@ -98,7 +98,7 @@ def test_the_report_says_why_a_file_is_left_to_the_library(mpich):
         "striping_unit 8192\ncb_buffer_size 111\nromio_ds_read disable\n")
     mpich.run(2, "interface", options=(), env={"ROMIO_HINTS": "hints.txt"})
     report = tools.sonde("report", "trace", "--all").stdout
-    for reason in ("MPI_MODE_SEQUENTIAL", "data representation", "overlap"):
+    for reason in ("MPI_MODE_SEQUENTIAL", "data representation"):
         assert reason in report
 
 

@@ -5,6 +5,7 @@
 #include "engine/api/replacement.h"
 #include "engine/file/data.h"
 #include "engine/file/registry.h"
+#include "engine/support/errors.h"
 #include "engine/support/library.h"
 
 /* Both libraries keep a status's count in bytes, whatever the type. */

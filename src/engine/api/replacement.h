@@ -1,6 +1,5 @@
 /* replacement.h - the engine's versions of the MPI_File_ functions, as tables. */
 #pragma once
-#include <mpi.h>
 #include <stddef.h>
 
 struct replacement {
@@ -10,11 +9,3 @@ struct replacement {
 };
 
 extern const struct replacement data_replacements[], control_replacements[];
-
-/* Calls the file's error handler if `error` is one, and returns it. */
-static inline int raise_error(MPI_File handle, int error)
-{
-    if (error)
-        PMPI_File_call_errhandler(handle, error);
-    return error;
-}

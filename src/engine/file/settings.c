@@ -1,27 +1,29 @@
 /* Changes of view and hints, at which the ranks decide anew who serves the file and who locks. */
 #include "engine/file/file.h"
 #include "engine/hints/info.h"
+#include "engine/support/errors.h"
 #include "engine/support/library.h"
 #include "engine/support/trace.h"
 
 struct verdict {
     enum refusal refusal;
     bool holes;
+    int error;
 };
 
 /* Once this returns, no rank is still in an earlier access, and none holds a claim. */
 static struct verdict agree(struct file *file, struct verdict own, MPI_Info info)
 {
     bool new_hints = file->group.rank == 0 && hints_apply_info(&file->hints, info, false);
-    int64_t all[] = {own.refusal, own.holes, new_hints};
+    int64_t all[] = {own.refusal, own.holes, own.error, new_hints};
 
     storage_drop_claim(&file->storage);
     group_maximum(&file->group, all, sizeof all / sizeof *all);
-    if (all[2]) {
+    if (all[3]) {
         group_broadcast(&file->group, &file->hints, sizeof file->hints);
         collective_trim(&file->collective);
     }
-    return (struct verdict){(enum refusal)all[0], all[1]};
+    return (struct verdict){(enum refusal)all[0], all[1], (int)all[2]};
 }
 
 static void choose_locking(struct file *file)
@@ -36,7 +38,7 @@ void file_set_hints(struct file *file, MPI_Info info)
     choose_locking(file);
 }
 
-/* The library also reports an invalid view, in its own way. The old view then stays. */
+/* If the library rejects the view too, the old one stays. */
 static int hand_to_library(struct file *file, const struct view_request *request, MPI_Info info)
 {
     int error = library.File_set_view(file->handle, request->displacement, request->etype,
@@ -63,21 +65,22 @@ static void take_over(struct file *file, const struct view *view, bool holes)
 int file_set_view(struct file *file, const struct view_request *request, MPI_Info info)
 {
     struct view view;
-    struct verdict verdict = {view_build(&view, request, &file->group), false};
-    int error = MPI_SUCCESS;
+    struct verdict verdict = {.refusal = view_build(&view, request, &file->group),
+                              .error = view_check(request)};
 
     verdict.holes = !verdict.refusal && view.layout->kind != LAYOUT_DENSE;
     struct rec_call phase = phase_begin(PHASE_AGREE);
     verdict = agree(file, verdict, info);
-    phase_note_decision(phase, file->trace_path, verdict.refusal);
+    if (!verdict.error)
+        phase_note_decision(phase, file->trace_path, verdict.refusal);
     phase_end(phase);
 
-    if (verdict.refusal) {
+    if (verdict.refusal)
         view_free(&view);
-        error = hand_to_library(file, request, info);
-    } else {
+    else
         take_over(file, &view, verdict.holes);
-    }
     choose_locking(file);
-    return error;
+    if (verdict.error)
+        return raise_error(file->handle, verdict.error);
+    return verdict.refusal ? hand_to_library(file, request, info) : MPI_SUCCESS;
 }

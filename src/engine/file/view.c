@@ -21,18 +21,27 @@ static enum refusal tile(struct view *view, const struct shape *filetype)
     return view->layout ? REFUSAL_NONE : REFUSAL_NO_MEMORY;
 }
 
+int view_check(const struct view_request *request)
+{
+    if (request->etype == MPI_DATATYPE_NULL || request->filetype == MPI_DATATYPE_NULL)
+        return MPI_ERR_TYPE;
+    return request->displacement < 0 || !request->representation ? MPI_ERR_ARG : MPI_SUCCESS;
+}
+
 enum refusal view_build(struct view *view, const struct view_request *request,
                         const struct group *group)
 {
     *view = (struct view){.displacement = request->displacement,
                           .kept_etype = MPI_DATATYPE_NULL,
                           .kept_filetype = MPI_DATATYPE_NULL};
-    if (!request->representation || strcasecmp(request->representation, "native") != 0)
+    if (view_check(request))
+        return REFUSAL_INVALID_VIEW;
+    if (strcasecmp(request->representation, "native") != 0)
         return REFUSAL_REPRESENTATION;
 
     const struct shape *etype = datatype_shape(request->etype, group);
     const struct shape *filetype = datatype_shape(request->filetype, group);
-    if (!etype || !filetype || request->displacement < 0 || etype->layout->size == 0 ||
+    if (!etype || !filetype || etype->layout->size == 0 ||
         filetype->layout->size % etype->layout->size != 0)
         return REFUSAL_INVALID_VIEW;
     view->etype_size = etype->layout->size;

@@ -19,6 +19,8 @@ struct view {
     MPI_Datatype kept_etype, kept_filetype;
 };
 
+/* The error class of a request that is certainly wrong. view_build refuses any such. */
+int view_check(const struct view_request *request);
 /* Local. Free `view` whatever the result. */
 enum refusal view_build(struct view *view, const struct view_request *request,
                         const struct group *group);

@@ -1,7 +1,6 @@
 #include "engine/support/errors.h"
 
 #include <errno.h>
-#include <mpi.h>
 
 int error_class_of(int errno_value)
 {

@@ -236,8 +236,10 @@ static void errors(void)
     /* One rank's mistake fails the call on all. */
     FAILS(MPI_File_read_all(file, &value, rank == 1 ? -1 : 1, MPI_INT, &status), MPI_ERR_COUNT);
     FAILS(MPI_File_read_ordered(file, &value, rank == 0 ? -1 : 1, MPI_INT, &status), MPI_ERR_COUNT);
-    EQUAL(handled_errors, 12);
-    CHECK(MPI_File_set_view(file, 0, MPI_INT, MPI_DATATYPE_NULL, "native", MPI_INFO_NULL));
+    FAILS(MPI_File_set_view(file, 0, MPI_INT, MPI_DATATYPE_NULL, "native", MPI_INFO_NULL),
+          MPI_ERR_TYPE);
+    FAILS(MPI_File_set_view(file, -rank, MPI_INT, MPI_INT, "native", MPI_INFO_NULL), MPI_ERR_ARG);
+    EQUAL(handled_errors, 14);
     CHECK(is_served(file));
     MPI_Type_free(&uncommitted);
     OK(MPI_File_close(&file));
