@@ -157,8 +157,11 @@ int collective_transfer(struct collective *collective, const struct transfer *tr
                              : independent_transfer(collective->storage, collective->hints,
                                                     transfer, atomic, moved);
 
+    error = error ? error : error_class_of(failure);
+    if (!exchanging && transfer->direction == READING)
+        return error;
     /* This also keeps a rank from going on while an aggregator still holds its data. */
-    error = group_agree(collective->group, error ? error : error_class_of(failure));
+    error = group_agree(collective->group, error);
     if (error && exchanging)
         *moved = 0;
     return error;

@@ -111,7 +111,8 @@ static void exercise(const char *hints, int stride)
     unsteady = false;
     for (int victim = 0; victim < ranks; victim += ranks - 1) {
         CHECK(fail_every_call(file, true, victim) > 2);
-        CHECK(fail_every_call(file, false, victim) > 2);
+        if (strcmp(hint_of(file, "romio_cb_read"), "disable") != 0)
+            CHECK(fail_every_call(file, false, victim) > 2);
     }
     OK(MPI_File_close(&file));
 }

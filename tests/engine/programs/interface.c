@@ -213,7 +213,7 @@ static void count_error(MPI_File *file, int *error, ...)
 
 static void errors(void)
 {
-    MPI_File file = open_file("own", MPI_MODE_RDONLY, "");
+    MPI_File file = open_file("own", MPI_MODE_RDONLY, "romio_cb_read=enable");
     MPI_Datatype uncommitted;
     MPI_Errhandler handler;
     MPI_Status status;
@@ -233,7 +233,7 @@ static void errors(void)
     FAILS(MPI_File_read_at(file, INT64_MAX, &value, 1, MPI_INT, &status), MPI_ERR_ARG);
     FAILS(MPI_File_seek(file, 0, 12345), MPI_ERR_ARG);
     FAILS(MPI_File_set_atomicity(file, rank), MPI_ERR_NOT_SAME);
-    /* One rank's mistake fails the call on all. */
+    /* One rank's mistake fails an exchange on all. */
     FAILS(MPI_File_read_all(file, &value, rank == 1 ? -1 : 1, MPI_INT, &status), MPI_ERR_COUNT);
     FAILS(MPI_File_read_ordered(file, &value, rank == 0 ? -1 : 1, MPI_INT, &status), MPI_ERR_COUNT);
     FAILS(MPI_File_set_view(file, 0, MPI_INT, MPI_DATATYPE_NULL, "native", MPI_INFO_NULL),
