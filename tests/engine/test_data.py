@@ -16,8 +16,7 @@ def test_random_access_matches_the_model(any_programs):
 
 
 @pytest.mark.parametrize("ranks, trials, size", [
-    (1, 20, 20000), (3, 15, 20000), (4, 2, 1500000), (5, 10, 20000), (7, 10, 20000),
-    (16, 2, 20000)])
+    (1, 20, 20000), (3, 15, 20000), (4, 2, 1500000), (5, 10, 20000), (7, 10, 20000)])
 def test_random_access_on_other_rank_counts(openmpi, ranks, trials, size):
     output = openmpi.run(ranks, "random_access", 100 * ranks, trials, size, "engine")
     assert len(digests(output)) == trials

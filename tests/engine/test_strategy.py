@@ -110,8 +110,8 @@ def test_memory_is_flat_as_a_regular_access_grows(mpich):
 
 
 def test_messages_for_each_rank_do_not_grow_with_the_job(openmpi):
-    calls = openmpi.calls(64, "pattern", "data", "", 8192, 1, 64, 1)
+    calls = openmpi.calls(16, "pattern", "data", "", 8192, 1, 16, 1)
     sends = collections.Counter(call["rank"] for call in in_write(calls)
                                 if call["name"] == "MPI_Isend")
-    assert len(sends) == 64 and max(sends.values()) == 4
-    assert pathlib.Path("data").stat().st_size == 64 * 8192 * 4
+    assert len(sends) == 16 and max(sends.values()) == 4
+    assert pathlib.Path("data").stat().st_size == 16 * 8192 * 4

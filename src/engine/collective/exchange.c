@@ -44,6 +44,12 @@ static void start(struct exchange *exchange)
     phase_end(phase);
 }
 
+/* Polling between the steps of such an exchange would take longer than they do. */
+static bool is_small(const struct domains *domains)
+{
+    return domains->borders[domains->count] - domains->borders[0] <= 64 * KIB;
+}
+
 /* The next rounds' messages are posted before each step, and so travel during file access. */
 static bool advance(struct exchange *exchange)
 {
@@ -53,6 +59,8 @@ static bool advance(struct exchange *exchange)
     bool busy = aggregator_step(exchange);
     if (!has_requests(exchange))
         return busy;
+    if (busy && is_small(exchange->domains))
+        return true;
     exchange_enter_phase(exchange);
     complete_requests(exchange, !busy);
     return true;
