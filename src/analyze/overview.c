@@ -86,7 +86,9 @@ struct overview overview_of(const struct totals *totals)
 
 double transfer_rate(const struct transfer *transfer)
 {
-    return transfer->slowest_time > 0 ? transfer->bytes / seconds_of(transfer->slowest_time) : 0;
+    if (transfer->untimed || transfer->slowest_time <= 0)
+        return 0;
+    return transfer->bytes / seconds_of(transfer->slowest_time);
 }
 
 bool file_compare(const struct file_total *file, enum direction direction,

@@ -34,6 +34,7 @@ enum direction { DIRECTION_READ, DIRECTION_WRITE, DIRECTION_COUNT };
 struct transfer {
     int64_t count, collective_count, bytes, asked, time, own_time;
     int64_t slowest_time; /* of the process that spent most in them; only for whole files */
+    bool untimed;         /* summary mode does not keep the time of waiting for their requests */
     int64_t min_bytes, max_bytes;
     int64_t sizes[SIZE_BUCKETS];
 };
@@ -55,6 +56,7 @@ struct stack {
 struct dataset_total {
     const struct name *name; /* NULL for raw data whose dataset is not known */
     struct stack stack;
+    struct stack fill;        /* what was written when it was created or extended */
     bool estimated;           /* holds a share of calls that served several datasets */
     int64_t fallbacks;        /* transfers that were to be collective, and were not */
     const struct name *cause; /* of one of them */

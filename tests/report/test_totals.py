@@ -142,7 +142,8 @@ def test_datasets_are_apart_from_metadata():
     assert written(file["raw_data"]) == {"hdf5": 1010, "posix": 4015}
     assert written(file["metadata"]) == {"hdf5": 3, "posix": 96}
     assert written(datasets["/big"]["layers"]) == {"hdf5": 1000, "posix": 4000}
-    assert written(datasets["/small"]["layers"]) == {"hdf5": 10, "posix": 15}
+    assert written(datasets["/small"]["layers"]) == {"hdf5": 10, "posix": 10}
+    assert written(datasets["/small"]["fill"]) == {"posix": 5}
     assert (datasets["/big"]["fallbacks"], datasets["/big"]["cause"]) == (1, "datatype conversion")
     assert file["layers"]["hdf5"]["own_seconds"] == 5
     assert "4.07 x hdf5's bytes" in sonde("report", "t.sonde").stdout
@@ -163,6 +164,8 @@ def test_a_wait_is_shared_among_its_variables():
     for layer in "pnetcdf", "posix":
         assert {each["name"]: each["layers"][layer]["bytes_written"] for each in datasets} == sizes
     assert all(each["estimated"] for each in datasets)
+    for each in datasets:
+        assert each["layers"]["pnetcdf"]["write"]["own_seconds"] == approx(0.5 + 1 / 3)
     assert sum(each["layers"]["pnetcdf"]["seconds"] for each in datasets) == approx(3.5)
     assert sum(each["layers"]["pnetcdf"]["write"]["seconds"] for each in datasets) == approx(3.5)
 

@@ -27,7 +27,7 @@ static json_t *transfer_json(const struct transfer *transfer)
                   seconds_of(transfer->own_time), "min_bytes", transfer->min_bytes, "max_bytes",
                   transfer->max_bytes, "sizes", sizes_json(transfer));
 
-    if (transfer->slowest_time > 0)
+    if (transfer_rate(transfer) > 0)
         json_object_set_new(json, "rate", json_real(transfer_rate(transfer)));
     return json;
 }
@@ -69,11 +69,11 @@ static void add_datasets(json_t *json, const struct file_total *file)
         const struct dataset_total *dataset = file->datasets->pdata[i];
 
         json_array_append_new(
-            datasets, json_pack("{s:o, s:b, s:I, s:o, s:o}", "name",
+            datasets, json_pack("{s:o, s:b, s:I, s:o, s:o, s:o}", "name",
                                 text_json(dataset->name ? dataset->name->text : NULL), "estimated",
                                 dataset->estimated, "fallbacks", dataset->fallbacks, "cause",
                                 text_json(dataset->cause ? dataset->cause->text : NULL), "layers",
-                                layers_json(&dataset->stack)));
+                                layers_json(&dataset->stack), "fill", layers_json(&dataset->fill)));
     }
     json_object_set_new(json, "datasets", datasets);
     json_object_set_new(json, "raw_data", layers_json(&file->raw));

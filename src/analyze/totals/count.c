@@ -16,7 +16,10 @@ struct coverage {
 
 struct lane {
     struct row *rows[DEPTH_MAX]; /* of the calls in progress */
-    struct row *awaited;         /* of a file request that the latest wait completed */
+    /* The program's latest wait: the rows of the file requests that it completed, how many
+     * requests there were in all, and the time of the calls made inside it. */
+    GPtrArray *awaited;
+    int64_t requests, nested_time;
     GArray *unfinished;
 };
 
@@ -78,12 +81,30 @@ static inline void add_to(struct counters *counters, const struct call *call)
     counters->errors += call_value(call, FIELD_ERROR, 0) ? call->count : 0;
 }
 
+static void add_awaited(struct lane *lane, struct row *row, int64_t requests)
+{
+    if (!lane->awaited)
+        lane->awaited = g_ptr_array_new();
+    g_ptr_array_add(lane->awaited, row);
+    lane->requests = requests;
+}
+
+/* What lay inside a wait is shared among its requests, as the wait's time is. */
+static inline void end_wait(struct lane *lane)
+{
+    for (guint i = 0; lane->awaited && i < lane->awaited->len; i++)
+        ((struct row *)lane->awaited->pdata[i])->counters.nested_time +=
+            lane->nested_time / lane->requests;
+    g_clear_pointer(&lane->awaited, g_ptr_array_unref);
+    lane->nested_time = 0;
+}
+
 /* Returns the part of the call's time that went to file requests. */
 static int64_t count_notes(struct counting *counting, const struct call *call,
                            const struct row *row)
 {
     int64_t requests = 0, file_time = 0;
-    struct row **awaited = &counting->lanes[call->lane].awaited;
+    struct lane *lane = &counting->lanes[call->lane];
 
     for (const struct call *note = call->notes; note; note = note->notes)
         requests += note->kind->op == NOTE_DONE;
@@ -105,7 +126,8 @@ static int64_t count_notes(struct counting *counting, const struct call *call,
         counters->asked += call_value(note, FIELD_ASKED, bytes);
         counters->errors += call_value(note, FIELD_ERROR, 0) != 0;
         file_time += share;
-        *awaited = on_file && !row->key.outer ? noted : *awaited;
+        if (on_file && !row->key.outer)
+            add_awaited(lane, noted, requests);
         if (note->kind->op != NOTE_DONE)
             flow_add_call(&counting->result.flow, note, note->kind);
         else if (origin && origin->position[FIELD_BYTES] == FIELD_ABSENT)
@@ -202,7 +224,7 @@ static inline void count_call(struct counting *counting, const struct call *call
     add_to(&row->counters, call);
     flow_add_call(&counting->result.flow, call, call->kind);
     if (call->kind->op == OP_COMPLETE && !key.outer)
-        lane->awaited = NULL;
+        end_wait(lane);
     if (call->notes)
         file_time = count_notes(counting, call, row);
     if (call->kind->op == OP_STATE)
@@ -211,7 +233,7 @@ static inline void count_call(struct counting *counting, const struct call *call
     if (enclosing)
         enclosing->counters.nested_time += call->time;
     if (enclosing && lane->awaited && key.parent == key.outer && key.outer->op == OP_COMPLETE)
-        lane->awaited->counters.nested_time += call->time;
+        lane->nested_time += call->time;
     if (!key.outer && call->kind->layer != LAYER_USER)
         count_direct(counting, call, file_time);
     if (call->kind->op == OP_COUNTER)
@@ -227,6 +249,8 @@ static void count_calls(struct counting *counting, const struct process *process
     counting->lanes = g_new0(struct lane, cursor_lane_count(cursor));
     for (const struct call *call; (call = cursor_next(cursor));)
         count_call(counting, call);
+    for (size_t i = 0; i < cursor_lane_count(cursor); i++)
+        end_wait(&counting->lanes[i]);
     g_free(counting->lanes);
     cursor_close(cursor);
 }

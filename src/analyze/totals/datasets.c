@@ -41,8 +41,11 @@ static const struct kind *library_call(const struct row *row)
 
 static void free_dataset(void *data)
 {
-    stack_clear(&((struct dataset_total *)data)->stack);
-    g_free(data);
+    struct dataset_total *dataset = data;
+
+    stack_clear(&dataset->stack);
+    stack_clear(&dataset->fill);
+    g_free(dataset);
 }
 
 static int compare_datasets(const void *a, const void *b)
@@ -153,14 +156,6 @@ static void add_raw(struct dataset *dataset, const struct row *row, const struct
     }
 }
 
-/* For a row whose object is a dataset. Closing or flushing that writes what the library has held
- * back, and creating or extending it writes fill values. Metadata stays in its cache meanwhile. */
-static bool writes_raw_data_too(const struct row *row, const struct kind *served)
-{
-    return row->key.object && !(served->traits & TRAIT_ATTRIBUTE) &&
-           (served->op == OP_CLOSE || served->op == OP_SYNC || row_kind(row)->op == OP_WRITE);
-}
-
 void total_datasets(struct file_total *file)
 {
     g_autoptr(GHashTable) datasets = find_datasets(file);
@@ -172,17 +167,28 @@ void total_datasets(struct file_total *file)
 
         if (!served)
             continue;
-        if (dataset && (moves_raw_data(served) || writes_raw_data_too(row, served))) {
+        bool on_dataset = dataset && dataset->total.name && !(served->traits & TRAIT_ATTRIBUTE);
+        /* Closing or flushing a dataset writes what the library has held back, and creating or
+         * extending one writes fill values. Metadata stays in its cache meanwhile. */
+        bool flushes = on_dataset && (served->op == OP_CLOSE || served->op == OP_SYNC);
+        if (dataset && (moves_raw_data(served) || flushes)) {
             stack_add(&file->raw, row, false);
             add_raw(dataset, row, served);
+        } else if (on_dataset && row_kind(row)->op == OP_WRITE) {
+            stack_add(&file->raw, row, false);
+            stack_add(&dataset->total.fill, row, false);
         } else {
             stack_add(&file->metadata, row, true);
         }
     }
     if (g_hash_table_contains(datasets, NULL))
         share_unnamed(file, g_hash_table_lookup(datasets, NULL));
-    for (guint i = 0; i < file->datasets->len; i++)
-        stack_finish(&((struct dataset_total *)file->datasets->pdata[i])->stack);
+    for (guint i = 0; i < file->datasets->len; i++) {
+        struct dataset_total *dataset = file->datasets->pdata[i];
+
+        stack_finish(&dataset->stack);
+        stack_finish(&dataset->fill);
+    }
     stack_finish(&file->raw);
     stack_finish(&file->metadata);
     g_ptr_array_sort(file->datasets, compare_datasets);

@@ -129,7 +129,7 @@ struct totals *totals_build(const struct run *run, int threads)
     totals->unfinished = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     totals->peers = g_array_new(FALSE, FALSE, sizeof(struct peer_total));
     g_mutex_init(&merging.lock);
-    GThreadPool *pool = g_thread_pool_new(add_process, &merging, threads, FALSE, NULL);
+    GThreadPool *pool = g_thread_pool_new(add_process, &merging, threads, TRUE, NULL);
     for (guint i = 0; i < run->processes->len; i++)
         g_thread_pool_push(pool, run->processes->pdata[i], NULL);
     g_thread_pool_free(pool, FALSE, TRUE);

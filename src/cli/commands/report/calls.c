@@ -75,6 +75,8 @@ void print_sites(const struct analysis *analysis, bool all)
         if (!total->site ||
             (!all && (kind_activity(total->kind) == ACTIVITY_STARTUP || site_is_mpi(total->site))))
             continue;
+        if (!all && rows > 0 && total->time < analysis->run->duration / 1000)
+            break;
         if (rows++ == 0) {
             table = table_new("llrrr");
             table_row(table, "Costliest lines\tcall\tcount\tbytes\ttime");

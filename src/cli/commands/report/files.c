@@ -117,6 +117,7 @@ static void add_datasets(struct table *table, const struct file_total *file, boo
 
         add_part(table, dataset->name ? printable(dataset->name->text) : "other raw data",
                  &dataset->stack, dataset->estimated, all);
+        add_part(table, "  its fill values", &dataset->fill, false, all);
         if (dataset->fallbacks > 0)
             table_row(table, "      not collective, though asked, %s time%s: %s",
                       COUNT(dataset->fallbacks), plural(dataset->fallbacks),
