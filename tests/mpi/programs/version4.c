@@ -1,6 +1,7 @@
 /* What MPI 4 added, on two ranks: sessions, persistent collectives, partitions and large counts. */
 #include "expect.h"
 
+#ifdef MPI_SESSION_NULL
 static int other;
 
 static void persistent_collective(MPI_Comm comm)
@@ -84,3 +85,4 @@ int main(void)
     MPI_Comm_free(&comm);
     return MPI_Session_finalize(&session);
 }
+#endif

@@ -5,24 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "intercept/mpi/backend/library.h"
-#include "record/record.h"
-
-static int prefix_length(const char *name)
-{
-    static const char *const prefixes[] = {
-        "ufs:",  "nfs:", "lustre:", "gpfs:",    "panfs:",  "pvfs2:",
-        "daos:", "xfs:", "ime:",    "quobyte:", "testfs:",
-    };
-
-    for (size_t i = 0; name && i < sizeof prefixes / sizeof *prefixes; i++)
-        if (strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0)
-            return (int)strlen(prefixes[i]);
-    return 0;
-}
+#include "intercept/parallel_path.h"
 
 /* Open MPI's own MPI-IO, unlike ROMIO, may take a prefix for part of the file's name. */
 static bool keeps_prefix(const char *name)
@@ -43,11 +29,9 @@ static bool keeps_prefix(const char *name)
 
 int64_t file_path(const char *name)
 {
-    int prefix = prefix_length(name);
-
-    if (prefix && !keeps_prefix(name))
-        name += prefix;
-    return name ? sonde_rec_path(AT_FDCWD, name) : 0;
+    if (driver_prefix_length(name) && keeps_prefix(name))
+        return sonde_rec_path(AT_FDCWD, name);
+    return parallel_file_path(name);
 }
 
 int64_t file_mode(const char *name, int mode)
@@ -65,7 +49,7 @@ int64_t file_mode(const char *name, int mode)
         NAMED(MPI_MODE_UNIQUE_OPEN), NAMED(MPI_MODE_SEQUENTIAL), NAMED(MPI_MODE_DELETE_ON_CLOSE),
     };
     char text[256] = "", *end = text;
-    int prefix = prefix_length(name);
+    int prefix = driver_prefix_length(name);
 
     for (size_t i = 0; i < sizeof bits / sizeof *bits; i++)
         if (mode & bits[i].bit)
