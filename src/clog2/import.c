@@ -83,7 +83,8 @@ static void add_description(struct import *import, const struct clog2_record *re
     const char *color = record->bytes, *name = color + CLOG2_COLOR_SIZE;
     g_autofree char *trimmed = g_strchomp(g_strndup(name, CLOG2_NAME_SIZE));
     g_autoptr(GString) bytes = g_string_new(trimmed);
-    int64_t numbers[] = {record->type == CLOG2_STATE_DESCRIPTION ? DESCRIBES_STATE : DESCRIBES_EVENT,
+    int64_t numbers[] = {record->type == CLOG2_STATE_DESCRIPTION ? DESCRIBES_STATE
+                                                                 : DESCRIBES_EVENT,
                          described_id(record, false), described_id(record, true)};
 
     g_string_append_printf(g_string_append_c(bytes, '\0'), "%.*s", CLOG2_COLOR_SIZE, color);

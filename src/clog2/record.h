@@ -35,7 +35,7 @@ enum clog2_type {
     CLOG2_CONSTANT,
     CLOG2_BARE_EVENT,  /* id */
     CLOG2_CARGO_EVENT, /* id; bytes: the payload */
-    CLOG2_MESSAGE,     /* CLOG2_SEND or CLOG2_RECEIVE, the peer's communicator and rank, tag, size */
+    CLOG2_MESSAGE, /* CLOG2_SEND or CLOG2_RECEIVE, the peer's communicator and rank, tag, size */
     CLOG2_COLLECTIVE,
     CLOG2_MEMBER, /* how it was made, a communicator, a rank in it, its world rank; bytes: a UUID */
     CLOG2_SOURCE_LINE,

@@ -223,11 +223,11 @@ static void finish_rank(void *object)
     struct trace_rank *rank = object;
     const struct trace_facts *facts = &rank->trace->facts;
     g_autoptr(GList) threads = g_hash_table_get_values(rank->threads);
-    struct status status = {
-        .flags = PROCESS_FILTERED | (facts->complete ? PROCESS_EXITED | PROCESS_FINALIZED : 0),
-        .end_tick = (uint64_t)(FIRST_TICK + facts->duration),
-        .end_realtime = facts->started + facts->duration,
-        .streams = g_hash_table_size(rank->threads)};
+    struct status status = {.flags = PROCESS_FILTERED |
+                                     (facts->complete ? PROCESS_EXITED | PROCESS_FINALIZED : 0),
+                            .end_tick = (uint64_t)(FIRST_TICK + facts->duration),
+                            .end_realtime = facts->started + facts->duration,
+                            .streams = g_hash_table_size(rank->threads)};
 
     for (GList *item = threads; item; item = item->next)
         finish_draft(rank, &((struct thread *)item->data)->events);

@@ -75,7 +75,9 @@ static bool write_trace(const struct arguments *arguments, struct clog2_imported
 {
     struct clog2_source source = {.name = arguments->log};
     g_autoptr(GMappedFile) log = map_log(&source, error);
-    const char *folder = log && may_replace(arguments->output, error) ? output_begin(arguments->output, arguments->force, error) : NULL;
+    const char *folder = log && may_replace(arguments->output, error)
+                             ? output_begin(arguments->output, arguments->force, error)
+                             : NULL;
 
     if (!folder)
         return false;
