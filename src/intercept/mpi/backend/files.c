@@ -74,7 +74,8 @@ void open_end(struct mpi_call *call, int code, struct file *file, const char *na
     int64_t hints = 0;
 
     sonde_rec_stop(call->record);
-    if (code == MPI_SUCCESS) {
+    /* Once the program's error handler has returned, MPICH 5 reports a failure as success. */
+    if (code == MPI_SUCCESS && handle && *handle && *handle != MPI_FILE_NULL) {
         file->handle = *handle;
         file->path = file_path(name);
         file->view = view_describe(0, MPI_BYTE, MPI_BYTE, "native");
