@@ -44,3 +44,12 @@ def openmpi():
 @pytest.fixture
 def mpich():
     return Programs(tools.MPICH)
+
+
+@pytest.fixture
+def hints_file(tmp_path):
+    """The environment in which the program `interface` finds the hints that it expects."""
+    path = tmp_path / "hints.txt"
+    path.write_text("striping_unit 8192\n# site defaults\ncb_buffer_size\t111 # small\n"
+                    "cb_buffer_size 222\nnot a hint\nromio_ds_read disable")
+    return {"ROMIO_HINTS": str(path)}

@@ -6,9 +6,6 @@ import pytest
 
 from support import tools
 
-HINTS = "# site defaults\nstriping_unit 8192\ncb_buffer_size\t111\ncb_buffer_size 222\n" \
-        "not a hint\nromio_ds_read disable"
-
 LAMMPS_INPUT = """
 units lj
 lattice fcc 0.8442
@@ -33,19 +30,16 @@ def engine_was_used(trace, phase="engine:write"):
     return any(call["name"] == phase for call in tools.report(trace, "--all")["calls"])
 
 
-def run_interface(programs, ranks, hints):
-    pathlib.Path("hints.txt").write_bytes(hints.encode())
-    return programs.mpi.trace(ranks, "trace", "--engine", programs.build("interface"),
-                              env={"ROMIO_HINTS": "hints.txt"})
+def test_interface(any_programs, hints_file):
+    job = any_programs.mpi.trace(2, "trace", "--engine", any_programs.build("interface"),
+                                 env=hints_file)
+    assert "leaked" not in job.stderr
 
 
-def test_interface(any_programs):
-    assert "leaked" not in run_interface(any_programs, 2, HINTS).stderr
-
-
-def test_interface_on_more_ranks_with_hints_saved_on_windows(openmpi):
-    windows = "\ufeff" + HINTS.partition("\n")[2].replace("\n", "\r\n")
-    run_interface(openmpi, 5, windows)
+def test_interface_on_more_ranks_with_hints_saved_on_windows(openmpi, hints_file):
+    path = pathlib.Path(hints_file["ROMIO_HINTS"])
+    path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
+    openmpi.run(5, "interface", env=hints_file)
 
 
 def test_fortran(programs):

@@ -93,10 +93,8 @@ def test_the_nfs_driver_locks_round_each_access(mpich):
         assert names(during(calls, name))["engine:lock"] == 2
 
 
-def test_the_report_says_why_a_file_is_left_to_the_library(mpich):
-    pathlib.Path("hints.txt").write_text(
-        "striping_unit 8192\ncb_buffer_size 111\nromio_ds_read disable\n")
-    mpich.run(2, "interface", options=(), env={"ROMIO_HINTS": "hints.txt"})
+def test_the_report_says_why_a_file_is_left_to_the_library(mpich, hints_file):
+    mpich.run(2, "interface", options=(), env=hints_file)
     report = tools.sonde("report", "trace", "--all").stdout
     for reason in ("MPI_MODE_SEQUENTIAL", "data representation"):
         assert reason in report
@@ -106,7 +104,7 @@ def test_memory_is_flat_as_a_regular_access_grows(mpich):
     def growth_in_kib(count):
         return int(mpich.run(2, "pattern", "data", "", count, 1, 2, 1).split()[1])
 
-    assert growth_in_kib(20 * MIB // 4) < growth_in_kib(2 * MIB // 4) + 6 * 1024
+    assert growth_in_kib(10 * MIB) < growth_in_kib(MIB) + 1024
 
 
 def test_messages_for_each_rank_do_not_grow_with_the_job(openmpi):

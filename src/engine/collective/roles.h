@@ -11,6 +11,7 @@ enum { SENDS = 0, REPLIES = SLOTS, INCOMING = 2 * SLOTS, REQUESTS = 3 * SLOTS };
 
 struct sender {
     struct queue queue;
+    int domains[SLOTS];
     int64_t positions[SLOTS]; /* in the transfer, of each slot's parcel */
 };
 

@@ -1,5 +1,8 @@
 #include "engine/collective/roles.h"
 
+/* Parcels in flight to one aggregator. More would only take memory. */
+enum { MOST_AHEAD = 2 };
+
 void sender_start(struct exchange *exchange)
 {
     const struct transfer *transfer = exchange->transfer;
@@ -55,17 +58,29 @@ static void send_parcel(struct exchange *exchange, int slot, const struct turn *
     queue_next_turn(&exchange->sender.queue, exchange->domains, turn->peer, parcel, turn->peer);
 }
 
+static bool is_in_flight(const struct exchange *exchange, int slot)
+{
+    return exchange->requests[SENDS + slot] != MPI_REQUEST_NULL ||
+           exchange->requests[REPLIES + slot] != MPI_REQUEST_NULL;
+}
+
 bool sender_step(struct exchange *exchange)
 {
-    struct queue *queue = &exchange->sender.queue;
+    struct sender *sender = &exchange->sender;
+    int free_slot = -1, ahead = 0;
 
-    for (int slot = 0; slot < SLOTS && queue->count > 0; slot++) {
-        if (exchange->requests[SENDS + slot] == MPI_REQUEST_NULL &&
-            exchange->requests[REPLIES + slot] == MPI_REQUEST_NULL) {
-            struct turn turn = queue_pop(queue);
-            send_parcel(exchange, slot, &turn);
-            return true;
-        }
+    if (sender->queue.count == 0)
+        return false;
+    for (int slot = SLOTS - 1; slot >= 0; slot--) {
+        if (is_in_flight(exchange, slot))
+            ahead += sender->domains[slot] == sender->queue.turns->peer;
+        else
+            free_slot = slot;
     }
-    return false;
+    if (free_slot < 0 || ahead == MOST_AHEAD)
+        return false;
+    struct turn turn = queue_pop(&sender->queue);
+    sender->domains[free_slot] = turn.peer;
+    send_parcel(exchange, free_slot, &turn);
+    return true;
 }

@@ -253,6 +253,17 @@ static void errors(void)
 
 #define HINT_IS(file, key, value) EQUAL(strcmp(hint_of(file, key), value), 0)
 
+static bool on_one_host(void)
+{
+    char own[MPI_MAX_PROCESSOR_NAME] = "", first[MPI_MAX_PROCESSOR_NAME];
+    int same;
+
+    MPI_Get_processor_name(own, &(int){0});
+    MPI_Bcast(memcpy(first, own, sizeof own), sizeof own, MPI_CHAR, 0, MPI_COMM_WORLD);
+    MPI_Allreduce(&(int){strcmp(own, first) == 0}, &same, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    return same;
+}
+
 /* ROMIO_HINTS sets striping_unit to 8192, cb_buffer_size to 111 and romio_ds_read to disable. */
 static void hints(void)
 {
@@ -273,7 +284,7 @@ static void hints(void)
 
     file = create_file("hints", "cb_config_list=elsewhere:3,*:1 cb_nodes=2 romio_no_indep_rw=true");
     HINT_IS(file, "romio_cb_write", "enable");
-    HINT_IS(file, "cb_nodes", "1");
+    EQUAL(atoi(hint_of(file, "cb_nodes")), on_one_host() ? 1 : 2);
     HINT_IS(file, "cb_buffer_size", "111");
     OK(MPI_File_close(&file));
 }
