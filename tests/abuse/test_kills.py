@@ -1,0 +1,86 @@
+"""A threaded job of two ranks is killed at random instants. SONDE_KILLS sets how often."""
+import collections
+import csv
+import os
+import pathlib
+import random
+import shutil
+import struct
+import time
+
+import pytest
+
+from support import tools
+
+RANKS, WORKERS = 2, 3
+KILLS = int(os.environ.get("SONDE_KILLS", 10))
+MODES = [[], [], ["--local-dir", "local"], ["--summary"], ["--max-size", "8KiB"]]
+
+
+def returned():
+    """For each worker, how many writes and how many messages it has seen return."""
+    seen = pathlib.Path("seen").read_bytes()
+    return list(struct.iter_unpack("qq", seen))[:RANKS * WORKERS]
+
+
+def run_and_kill(mpi, options, choose):
+    pathlib.Path("seen").write_bytes(bytes(4096))
+    os.mkdir("local")
+    job = tools.start(*mpi.launcher(RANKS), tools.SONDE, "run", "-o", "t", *options,
+                      mpi.compile("tests/abuse/victim.c", "-pthread"))
+    try:
+        if choose.random() < 0.15:
+            time.sleep(choose.uniform(0, 0.08))  # Somewhere in the start.
+        else:
+            tools.wait_until(lambda: any(map(any, returned())))
+            time.sleep(choose.uniform(0, 0.02))
+        assert job.poll() is None
+    finally:
+        tools.kill(job)
+    # The watchers move node-local buffers into the trace.
+    tools.wait_until(lambda: not os.listdir("local") or not any(map(any, returned())))
+    return returned()
+
+
+def check_totals(seen):
+    """Each thread may have been in one more call than it saw return."""
+    report = tools.report("t", "--all")
+    assert not report["run"]["complete"] and report["run"]["lost_records"] == 0
+    assert report["run"]["problems"] == []
+    writes = {os.path.basename(file["path"]): file["layers"].get("posix", {}).get("writes", 0)
+              for file in report["files"]}
+    for worker, (count, _) in enumerate(seen):
+        assert count <= writes.get(f"data.{worker}", 0) <= count + 1
+    messages = sum(call["count"] for call in report["calls"] if call["name"] == "MPI_Sendrecv")
+    assert 0 <= messages - sum(count for _, count in seen) <= len(seen)
+
+
+def check_each_call(seen):
+    offsets, tags = collections.defaultdict(list), collections.defaultdict(list)
+    text = tools.sonde("dump", "t", "-f", "csv", "--name", "pwrite", "--name", "MPI_Sendrecv").stdout
+    worker_of = {}
+    for call in csv.DictReader(text.splitlines()):
+        thread = call["pid"], call["thread"]
+        if call["name"] == "pwrite" and "/data." in call["path"]:
+            worker_of[thread] = int(call["path"].rpartition(".")[2])
+            offsets[worker_of[thread]].append((int(call["offset"]), bool(call["end"])))
+        elif call["name"] == "MPI_Sendrecv":
+            tags[worker_of[thread]].append((int(call["tag"]), bool(call["end"])))
+    for worker, (writes, messages) in enumerate(seen):
+        for calls, count in (offsets[worker], writes), (tags[worker], messages):
+            assert calls[:count] == [(number, True) for number in range(count)]
+            assert [number for number, _ in calls[count:]] in ([], [count])
+
+
+@pytest.mark.parametrize("seed", range(KILLS))
+def test_a_kill_keeps_each_returned_call_once(seed, tmp_path):
+    options = MODES[seed % len(MODES)]
+    seen = run_and_kill(tools.OPENMPI if seed % 7 == 1 else tools.MPICH, options, random.Random(seed))
+    if any(map(any, seen)):
+        check_totals(seen)
+        if "--summary" not in options and "--max-size" not in options:
+            check_each_call(seen)
+    else:
+        result = tools.sonde("report", "t", status=None)
+        assert result.returncode == 0 or "holds no Sonde trace" in result.stderr or not os.path.exists("t")
+    shutil.rmtree(tmp_path)
