@@ -13,8 +13,10 @@ dependencies:
   - pkg-config
   - elfutils
   - glib >=2.68
+  - gnutls
   - jansson
   - libmicrohttpd
+  - liblzma-devel
   - libsqlite
   - xxhash
   - zlib

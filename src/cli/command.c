@@ -38,6 +38,17 @@ int command_failed(const GError *error)
     return EXIT_FAILURE;
 }
 
+/* GLib would abort. A limit on memory is no fault of the program, so it is told as any failure. */
+static void end_without_memory(const char *domain, GLogLevelFlags level, const char *message,
+                               void *data)
+{
+    if (strstr(message, "failed to allocate") || strstr(message, "creating thread")) {
+        fputs("sonde: out of memory; `ulimit -a` shows this shell's limits\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    g_log_default_handler(domain, level, message, data);
+}
+
 static void print_help(FILE *out)
 {
     fputs("Sonde traces MPI programs and their I/O, and says where the time went.\n\n"
@@ -77,6 +88,8 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     argp_err_exit_status = EXIT_USAGE;
+    g_log_set_default_handler(end_without_memory, NULL);
+    json_set_alloc_funcs(g_malloc, g_free);
     if (argc < 2) {
         print_help(stderr);
         return EXIT_USAGE;

@@ -303,7 +303,8 @@ static bool load_definition(struct run *run, struct process *process, struct byt
         return false;
 
     const void *object = make_object(run, process, &definition);
-    run->data->defined_bytes += (index + 1 - meanings->len) * sizeof(struct meaning);
+    /* Skipped ids are rare, and count for more, since a few bytes can skip many. */
+    run->data->defined_bytes += sizeof(struct meaning) + (index - meanings->len) * OBJECT_OVERHEAD;
     g_array_set_size(meanings, (guint)index + 1);
     if (object)
         g_array_index(meanings, struct meaning, index) = (struct meaning){definition.tag, object};

@@ -17,6 +17,9 @@ enum {
     /* A file with no block in this many bytes is no trace, or is lost from there on. */
     SEARCH_MAX = 64 << 20,
     BLOCKS_MAX = 4 << 20,
+    /* What a reader holds at once may be this much, and so many times the trace's size more. */
+    HELD_ALLOWANCE = 256 << 20,
+    EXPANSION_MAX = 100,
 };
 
 struct scan {
@@ -236,6 +239,30 @@ static bool add_folder(struct store *store, const char *path, GError **error)
     return true;
 }
 
+/* Compression would let a small file ask for any amount of memory. Definitions have their own
+ * limit, and of each stream of events one block is held at a time. */
+static bool check_expansion(const struct store *store, const char *path, GError **error)
+{
+    g_autoptr(GList) processes = g_hash_table_get_values(store->processes);
+    uint64_t stored = 0, held = 0;
+
+    for (const GList *item = processes; item; item = item->next) {
+        const GArray *blocks = ((struct stored_process *)item->data)->blocks;
+
+        for (guint i = 0; i < blocks->len; i++) {
+            const struct block_header *header = &g_array_index(blocks, struct block, i).header;
+
+            stored += block_span(header);
+            if (header->type != BLOCK_DEFINITIONS &&
+                (header->type != BLOCK_EVENTS || header->sequence == 0))
+                held += header->raw_size;
+        }
+    }
+    return held <= HELD_ALLOWANCE + stored * EXPANSION_MAX ||
+           fail(error, "%s unpacks to more than %d times its size, which is the limit", path,
+                EXPANSION_MAX);
+}
+
 static bool add_path(struct store *store, const char *path, GError **error)
 {
     struct stat status;
@@ -245,7 +272,7 @@ static bool add_path(struct store *store, const char *path, GError **error)
     if (!(S_ISDIR(status.st_mode) ? add_folder : add_file)(store, path, error))
         return false;
     if (store->block_count)
-        return true;
+        return check_expansion(store, path, error);
     for (guint i = 0; i < store->files->len; i++) {
         const struct stored_file *file = store->files->pdata[i];
 

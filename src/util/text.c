@@ -42,6 +42,37 @@ json_t *text_json(const char *name)
     return json_string(valid);
 }
 
+/* jansson passes on whole characters. */
+static int append_json(const char *text, size_t size, void *out)
+{
+    const char *end = text + size, *plain = text;
+
+    for (const char *at = text; at < end; at = g_utf8_next_char(at)) {
+        if ((unsigned char)*at >= 0x7f && g_unichar_iscntrl(g_utf8_get_char(at))) {
+            g_string_append_len(out, plain, at - plain);
+            g_string_append_printf(out, "\\u%04X", g_utf8_get_char(at));
+            plain = g_utf8_next_char(at);
+        }
+    }
+    g_string_append_len(out, plain, end - plain);
+    return 0;
+}
+
+char *text_of_json(const json_t *json, size_t flags)
+{
+    GString *out = g_string_new(NULL);
+
+    json_dump_callback(json, append_json, out, flags);
+    return g_string_free(out, FALSE);
+}
+
+void text_print_json(const json_t *json, FILE *out, size_t flags)
+{
+    g_autofree char *text = text_of_json(json, flags);
+
+    fputs(text, out);
+}
+
 char *text_csv(const char *name)
 {
     g_autofree char *printable = text_printable(name);

@@ -2,6 +2,7 @@
 #pragma once
 #include <jansson.h>
 #include <stdint.h>
+#include <stdio.h>
 
 /* Valid UTF-8, with each byte that was not written as \xNN. The caller frees it. */
 char *text_utf8(const char *name);
@@ -9,6 +10,9 @@ char *text_utf8(const char *name);
 char *text_printable(const char *name);
 /* A JSON string as by text_utf8, or JSON null for NULL. */
 json_t *text_json(const char *name);
+/* As json_dumps and json_dumpf, with the control characters escaped that JSON would let through. */
+char *text_of_json(const json_t *json, size_t flags);
+void text_print_json(const json_t *json, FILE *out, size_t flags);
 /* One CSV cell: quoted where needed, and kept as text by a spreadsheet. The caller frees it. */
 char *text_csv(const char *name);
 

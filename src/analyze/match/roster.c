@@ -1,6 +1,7 @@
 #include "analyze/match/roster.h"
 
 struct roster {
+    const struct run *run;
     GHashTable *by_rank;
 };
 
@@ -14,6 +15,7 @@ struct roster *roster_new(const struct run *run)
 {
     struct roster *roster = g_new(struct roster, 1);
 
+    roster->run = run;
     roster->by_rank = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < run->processes->len; i++) {
         struct process *process = run->processes->pdata[i];
@@ -38,6 +40,18 @@ const struct process *roster_find(const struct roster *roster, int world, int ra
 static void add_group(const struct roster *roster, int world, const struct group *group,
                       GPtrArray *members)
 {
+    const GPtrArray *processes = roster->run->processes;
+
+    /* A group may claim millions of members who left no trace. */
+    if (group && (guint)group->size > processes->len) {
+        for (guint i = 0; i < processes->len; i++) {
+            struct process *process = processes->pdata[i];
+
+            if (process->world == world && group_rank_of(group, process->rank) >= 0)
+                g_ptr_array_add(members, process);
+        }
+        return;
+    }
     for (int i = 0; group && i < group->size; i++) {
         const struct process *process = roster_find(roster, world, group_world_rank(group, i));
 

@@ -328,7 +328,7 @@ void report_write_json(const struct analysis *analysis, bool all, FILE *out)
 {
     json_auto_t *report = report_without_files(analysis, all);
     const char *separator = "";
-    g_autofree char *members = json_dumps(report, JSON_STYLE | JSON_INDENT(1) | JSON_EMBED);
+    g_autofree char *members = text_of_json(report, JSON_STYLE | JSON_INDENT(1) | JSON_EMBED);
 
     fprintf(out, "{%s,\n \"files\": [", g_strchomp(members));
     for (guint i = 0; i < analysis->totals->files->len; i++) {
@@ -338,7 +338,7 @@ void report_write_json(const struct analysis *analysis, bool all, FILE *out)
             continue;
         json_auto_t *json = file_json(analysis, file);
         fprintf(out, "%s\n  ", separator);
-        json_dumpf(json, out, JSON_STYLE);
+        text_print_json(json, out, JSON_STYLE);
         separator = ",";
     }
     fputs("\n ]\n}\n", out);

@@ -122,7 +122,7 @@ static void print_json(const struct run *run, const struct verdict *verdict,
     json_object_set_new(io, "seconds", json_real(rates->window / 1e9));
     json_object_set_new(io, "files", files);
     findings_add_json(status, run, verdict);
-    json_dumpf(status, stdout, JSON_REAL_PRECISION(15));
+    text_print_json(status, stdout, JSON_REAL_PRECISION(15));
     putchar('\n');
 }
 

@@ -98,7 +98,7 @@ static int compare(const struct run *a, const struct run *b, const struct argume
 
         if (arguments->gated)
             json_object_set_new(json, "passed", json_boolean(passed));
-        json_dumpf(json, stdout, JSON_STYLE | JSON_INDENT(1));
+        text_print_json(json, stdout, JSON_STYLE | JSON_INDENT(1));
         putchar('\n');
     } else {
         diff_print(diff, arguments->all);

@@ -47,7 +47,7 @@ static GString *keep_word(struct spelling *spelling, const char *text)
 static const GString *spell_json(struct spelling *spelling, json_t *value)
 {
     json_auto_t *owned = value;
-    g_autofree char *json = json_dumps(owned, JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    g_autofree char *json = text_of_json(owned, JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
     const char *text = json_is_string(owned) ? json_string_value(owned) : json;
 
     if (spelling->style == STYLE_JSON)
