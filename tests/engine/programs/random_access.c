@@ -51,7 +51,8 @@ static MPI_File open_with_random_hints(const char *name)
              draw(1, ranks), scale * PICK(200, 512, 1000, 4096, 65536), PICK(1, 7, 64, 512, 4096),
              scale * PICK(100, 777, 65536), scale * PICK(100, 777, 65536), choices[draw(0, 3)],
              choices[draw(0, 3)], choices[draw(0, 3)], choices[draw(0, 3)]);
-    return create_file(name, tame ? "" : hints);
+    /* ROMIO sieves while ranks with contiguous views write without a lock, and so loses data. */
+    return create_file(name, tame ? "romio_ds_write=disable" : hints);
 }
 
 /* The ranks share one type and take turns with it, or each has its own. */
