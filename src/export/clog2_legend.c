@@ -82,7 +82,7 @@ static const char *pack_payload(char *payload, const struct call *call)
         size_t size = MIN(strlen(text), PAYLOAD_SIZE - sizeof(uint16_t));
 
         memcpy(mempcpy(payload, &(uint16_t){GUINT16_TO_BE(size)}, sizeof(uint16_t)), text, size);
-        return "%s";
+        return "text=%s";
     }
     if (call_has(call, FIELD_VALUE))
         return pack_number(payload, call_value(call, FIELD_VALUE, 0), "value=%E");

@@ -5,20 +5,31 @@
 
 #include "mpe/api.h"
 
-enum { SET_BITS = 13, WAYS = 8, TEXT_LENGTH_SIZE = 2 };
+enum { SET_BITS = 13, WAYS = 8, FIRST_BYTES = 3, TEXT_LENGTH_SIZE = 2 };
 
 /* One atomic word, so that threads need no lock. The first bytes show whether the memory has been
  * put to another use since. */
 union packing {
     uint64_t word;
     struct {
-        uint32_t address_hash;
-        uint8_t size;
-        char first[3];
+        uint64_t address_hash : 32, size : 8, first : 8 * FIRST_BYTES;
     };
 };
 
 static _Atomic uint64_t packings[1 << SET_BITS][WAYS];
+
+/* Of at most `size` bytes. A word that was stored in pieces would be slow to load again. */
+static int64_t load_word(const char *bytes, size_t size)
+{
+    uint64_t word = 0;
+
+    if (size >= sizeof word)
+        memcpy(&word, bytes, sizeof word);
+    else
+        while (size--)
+            word = word << 8 | (uint8_t)bytes[size];
+    return (int64_t)word;
+}
 
 static uint64_t hash_of(const char *buffer)
 {
@@ -47,7 +58,7 @@ static void remember(const char *buffer, size_t size)
     union packing found;
     _Atomic uint64_t *entry;
 
-    memcpy(packing.first, buffer, size < sizeof packing.first ? size : sizeof packing.first);
+    packing.first = load_word(buffer, size < FIRST_BYTES ? size : FIRST_BYTES);
     do {
         if (!(entry = find(buffer, &found))) {
             packings[hash_of(buffer) >> (64 - SET_BITS)][evictions++ % WAYS] = packing.word;
@@ -63,8 +74,8 @@ static size_t packed_size(const char *buffer)
     union packing packing;
 
     find(buffer, &packing);
-    for (size_t i = 0; i < packing.size && i < sizeof packing.first; i++)
-        if (buffer[i] != packing.first[i])
+    for (size_t i = 0; i < packing.size && i < FIRST_BYTES; i++)
+        if ((uint8_t)buffer[i] != (uint8_t)(packing.first >> 8 * i))
             return 0;
     return packing.size;
 }
@@ -77,7 +88,8 @@ bool pack_read(struct payload *payload, const char *buffer, size_t size)
         packed = 0;
     size_t used = packed ? packed : strnlen(buffer, size < PAYLOAD_SIZE ? size : PAYLOAD_SIZE);
     *payload = (struct payload){.packed_size = (int64_t)packed};
-    memcpy(payload->bytes, buffer, used);
+    for (size_t at = 0; at < used; at += sizeof(uint64_t))
+        payload->words[at / sizeof(uint64_t)] = load_word(buffer + at, used - at);
     return used;
 }
 
