@@ -72,6 +72,14 @@ def test_old_styles_alone_and_under_sonde_run(any_mpi, build, switch):
     assert counts("run.sonde", "mpi") == expected
 
 
+@pytest.mark.full
+def test_standard_abi(build):
+    app = build(tools.MPICH5, "old_styles.c", "-mpilog", f"-mpicc={tools.MPICH5.tool('mpicc_abi')}")
+    tools.MPICH5.run(2, app)
+    check_old_styles("logs/a name.sonde")
+    assert counts("logs/a name.sonde", "mpi")["MPI_Sendrecv"] == 2
+
+
 def test_summary_counts_states_and_environment_names_the_trace(build):
     app = build(tools.MPICH, "old_styles.c", "-mpe=mpilog")
     tools.MPICH.run(2, app, env={"SONDE_SUMMARY": "1", "MPE_LOGFILE_PREFIX": "chosen"})

@@ -1,0 +1,2 @@
+add_executable(print_colors print_colors.c)
+target_link_libraries(print_colors PRIVATE sonde_read)
