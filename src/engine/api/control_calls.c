@@ -13,9 +13,14 @@
 /* The library goes first: it checks the arguments, creates the file and makes the handle. */
 static int File_open(MPI_Comm comm, const char *name, int mode, MPI_Info info, MPI_File *handle)
 {
+    /* The result does not tell success: an error handler may have cleared it. */
+    if (handle)
+        *handle = MPI_FILE_NULL;
     int error = library.File_open(comm, name, mode, info, handle);
-    struct file *file = error ? NULL : file_open(*handle, comm, name, mode, info);
+    if (error || !handle || *handle == MPI_FILE_NULL)
+        return error;
 
+    struct file *file = file_open(*handle, comm, name, mode, info);
     if (file)
         registry_add(file);
     return error;

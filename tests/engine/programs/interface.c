@@ -211,6 +211,30 @@ static void count_error(MPI_File *file, int *error, ...)
     handled_errors += *file != MPI_FILE_NULL && *error != MPI_SUCCESS;
 }
 
+static void clear_error(MPI_File *file, int *error, ...)
+{
+    (void)file;
+    handled_errors++;
+    *error = MPI_SUCCESS;
+}
+
+/* MPICH then returns success from an open that failed. */
+static void a_handler_that_clears_the_error(void)
+{
+    MPI_Errhandler handler;
+    MPI_File file;
+
+    handled_errors = 0;
+    MPI_File_create_errhandler(clear_error, &handler);
+    MPI_File_set_errhandler(MPI_FILE_NULL, handler);
+    MPI_Errhandler_free(&handler);
+    MPI_File_open(MPI_COMM_WORLD, "own", MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_RDWR,
+                  MPI_INFO_NULL, &file);
+    CHECK(file == MPI_FILE_NULL);
+    EQUAL(handled_errors, 1);
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
+}
+
 static void errors(void)
 {
     MPI_File file = open_file("own", MPI_MODE_RDONLY, "romio_cb_read=enable");
@@ -334,6 +358,7 @@ int main(void)
     views_are_remembered();
     absolute_addresses();
     errors();
+    a_handler_that_clears_the_error();
     hints();
     handing_over();
     return MPI_Finalize();

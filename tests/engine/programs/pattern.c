@@ -26,6 +26,8 @@ static MPI_Datatype file_type(int count, int length, int stride, MPI_Aint jump)
     MPI_Type_vector(far, length, stride, MPI_INT, &parts[1]);
     MPI_Type_create_struct(far ? 2 : 1, (int[]){1, 1}, addresses, parts, &type);
     MPI_Type_commit(&type);
+    MPI_Type_free(&parts[0]);
+    MPI_Type_free(&parts[1]);
     return type;
 }
 
@@ -59,6 +61,7 @@ int main(int argc, char **argv)
                                            : "error",
                outcome[0]);
     OK(MPI_File_close(&file));
+    MPI_Type_free(&type);
     free(values);
     return MPI_Finalize();
 }
