@@ -30,6 +30,8 @@ static inline uint64_t take_varint(struct bytes *in)
 {
     uint64_t value = 0;
 
+    if (__builtin_expect(in->at < in->end && *in->at < 0x80, 1))
+        return *in->at++;
     for (unsigned shift = 0; in->at < in->end && shift < 64; shift += 7) {
         uint8_t byte = *in->at++;
 

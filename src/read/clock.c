@@ -1,11 +1,18 @@
 #include "read/clock.h"
 
+#include <math.h>
+
 #include "format/varint.h"
 
 /* Anchors nearer than this would give a rate that is mostly their own error. */
 enum { ANCHOR_SPACING = 1000000 };
 /* For a process that was killed before its second anchor. */
 #define USUAL_NANOSECONDS_PER_TICK 16.0
+
+/* These keep times far from overflow, whatever a trace says. */
+#define TIME_LIMIT 0x1p58
+#define RATE_LIMIT 0x1p20
+#define SEGMENT_TICKS ((uint64_t)1 << 28)
 
 struct anchor {
     uint64_t tick;
@@ -17,6 +24,11 @@ struct clock {
     double mean_rate;     /* monotonic nanoseconds per tick */
     double offset, scale; /* from monotonic time since the first anchor to the run's */
 };
+
+static int64_t clamp_time(double time)
+{
+    return llround(fmin(fmax(time, -TIME_LIMIT), TIME_LIMIT));
+}
 
 static const struct anchor *anchor_at(const struct clock *clock, guint index)
 {
@@ -108,10 +120,14 @@ struct clock_segment clock_segment_at(const struct clock *clock, uint64_t tick)
     }
     const struct anchor *base = anchor_at(clock, after ? after - 1 : 0);
     const struct anchor *next = after < clock->anchors->len ? anchor_at(clock, after) : NULL;
-    double rate = after && next ? rate_between(base, next) : clock->mean_rate;
-    return (struct clock_segment){after ? base->tick : 0, next ? next->tick - 1 : UINT64_MAX,
-                                  base->tick, time_of_monotonic(clock, base->monotonic),
-                                  rate * clock->scale};
+    double rate = (after && next ? rate_between(base, next) : clock->mean_rate) * clock->scale;
+    uint64_t first = MAX(tick & -SEGMENT_TICKS, after ? base->tick : 0);
+    double since_base = (double)(int64_t)(first - base->tick) * rate;
+
+    return (struct clock_segment){
+        first, MIN(tick | (SEGMENT_TICKS - 1), next ? next->tick - 1 : UINT64_MAX),
+        clamp_time(time_of_monotonic(clock, base->monotonic) + since_base),
+        (uint64_t)ldexp(fmin(fmax(rate, 0), RATE_LIMIT), RATE_BITS)};
 }
 
 int64_t clock_time(const struct clock *clock, uint64_t tick)

@@ -4,14 +4,14 @@
 #include <glib.h>
 #include <stdint.h>
 
-/* Times stay this far from overflow, whatever a trace says. */
-#define TIME_LIMIT ((int64_t)1 << 58)
-
+/* A stretch of ticks over which time is linear, short enough for integer arithmetic. */
 struct clock_segment {
     uint64_t first_tick, last_tick;
-    uint64_t base_tick;
-    double base, nanoseconds_per_tick;
+    int64_t first_time;
+    uint64_t rate; /* nanoseconds per tick, times 2^RATE_BITS */
 };
+
+enum { RATE_BITS = 32 };
 
 struct clock *clock_new(void);
 void clock_free(struct clock *clock);
@@ -26,13 +26,6 @@ int64_t clock_time(const struct clock *clock, uint64_t tick);
 int64_t clock_time_of_monotonic(const struct clock *clock, int64_t monotonic);
 int64_t clock_duration(const struct clock *clock, int64_t ticks);
 
-static inline int64_t clamp_time(double time)
-{
-    return time > (double)TIME_LIMIT    ? TIME_LIMIT
-           : time > -(double)TIME_LIMIT ? (int64_t)time
-                                        : -TIME_LIMIT;
-}
-
 /* As clock_time, quicker where ticks come in order. `cache` starts with first_tick above last_tick.
  */
 static inline int64_t clock_time_cached(const struct clock *clock, struct clock_segment *cache,
@@ -40,6 +33,6 @@ static inline int64_t clock_time_cached(const struct clock *clock, struct clock_
 {
     if (G_UNLIKELY(tick < cache->first_tick || tick > cache->last_tick))
         *cache = clock_segment_at(clock, tick);
-    return clamp_time(cache->base +
-                      (double)(int64_t)(tick - cache->base_tick) * cache->nanoseconds_per_tick);
+    return cache->first_time +
+           (int64_t)((unsigned __int128)(tick - cache->first_tick) * cache->rate >> RATE_BITS);
 }

@@ -4,10 +4,14 @@
 #include "read/private.h"
 
 /* Many lanes get short queues, so that memory stays small; that costs more scouting. */
-enum { FEW_PROCESSES = 256, LONG_QUEUE = 128, SHORT_QUEUE = 16 };
+enum { FEW_PROCESSES = 256, LONG_QUEUE = 128, SHORT_QUEUE = 32 };
+
+/* A front in the tournament. One without a call starts after all others. */
+struct player {
+    int64_t start, index;
+};
 
 struct front {
-    int64_t start;
     const struct call *call;
     struct lane *lane;
 };
@@ -16,26 +20,47 @@ struct cursor {
     struct lane_context context;
     int64_t to;
     size_t lane_count;
-    GArray *fronts; /* a heap of each lane's next call, the earliest first */
-    bool started;   /* the first front has been handed out */
+    GArray *fronts; /* the next call of each lane that had any */
+    /* A tournament among the fronts. Node 0 holds the winner, and every other the loser of the
+     * match between the winners below it; front i plays first at node (count + i) / 2. */
+    struct player *tree;
+    bool started; /* the winner has been handed out */
 };
 
-static inline bool is_before(const struct front *a, const struct front *b)
+static inline struct player player_of(const struct cursor *cursor, size_t index)
 {
-    return a->start < b->start || (a->start == b->start && a->call->lane < b->call->lane);
+    const struct call *call = g_array_index(cursor->fronts, struct front, index).call;
+
+    return (struct player){call ? call->start : TIME_END, (int64_t)index};
 }
 
-static inline void sift_down(struct front *heap, size_t count, size_t at)
+/* Leaves the loser at the node and returns the winner. Who wins is unpredictable, so no branch
+ * depends on it. */
+static inline struct player play(struct player *node, struct player other)
 {
-    struct front moved = heap[at];
+    int64_t node_wins = -(int64_t)(node->start - (node->index < other.index) < other.start);
+    int64_t starts = (node->start ^ other.start) & node_wins;
+    int64_t indexes = (node->index ^ other.index) & node_wins;
 
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && is_before(&heap[child + 1], &heap[child]);
-        if (!is_before(&heap[child], &moved))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moved;
+    *node = (struct player){node->start ^ starts, node->index ^ indexes};
+    return (struct player){other.start ^ starts, other.index ^ indexes};
+}
+
+static struct player play_all_below(struct cursor *cursor, size_t node)
+{
+    if (node >= cursor->fronts->len)
+        return player_of(cursor, node - cursor->fronts->len);
+    cursor->tree[node] = play_all_below(cursor, 2 * node);
+    return play(&cursor->tree[node], play_all_below(cursor, 2 * node + 1));
+}
+
+static inline void replay(struct cursor *cursor, size_t index)
+{
+    struct player winner = player_of(cursor, index), *tree = cursor->tree;
+
+    for (size_t node = (cursor->fronts->len + index) / 2; node; node /= 2)
+        winner = play(&tree[node], winner);
+    tree[0] = winner;
 }
 
 /* Frees the lane if it has no more. */
@@ -46,9 +71,9 @@ static inline bool advance(const struct cursor *cursor, struct front *front)
     } while (front->call && front->call->end < cursor->context.from);
     if (!front->call || front->call->start > cursor->to) {
         front->lane->free(front->lane);
+        *front = (struct front){NULL, NULL};
         return false;
     }
-    front->start = front->call->start;
     return true;
 }
 
@@ -94,8 +119,9 @@ struct cursor *cursor_open(const struct process *const *processes, size_t count,
         .fronts = g_array_new(false, false, sizeof(struct front))};
     for (size_t i = 0; i < count; i++)
         add_process(cursor, processes[i]);
-    for (size_t i = cursor->fronts->len / 2; i-- > 0;)
-        sift_down((struct front *)cursor->fronts->data, cursor->fronts->len, i);
+    cursor->tree = g_new(struct player, cursor->fronts->len);
+    if (cursor->fronts->len)
+        cursor->tree[0] = play_all_below(cursor, 1);
     return cursor;
 }
 
@@ -110,26 +136,30 @@ void cursor_close(struct cursor *cursor)
     for (guint i = 0; i < cursor->fronts->len; i++) {
         struct lane *lane = g_array_index(cursor->fronts, struct front, i).lane;
 
-        lane->free(lane);
+        if (lane)
+            lane->free(lane);
     }
     g_array_unref(cursor->fronts);
+    g_free(cursor->tree);
     loader_free(cursor->context.loader);
     g_free(cursor);
 }
 
 const struct call *cursor_next(struct cursor *cursor)
 {
-    GArray *fronts = cursor->fronts;
-    struct front *heap = (struct front *)fronts->data;
+    struct front *fronts = (struct front *)cursor->fronts->data;
 
-    if (cursor->started && fronts->len) {
-        if (!advance(cursor, heap))
-            g_array_remove_index_fast(fronts, 0);
-        if (fronts->len > 1)
-            sift_down(heap, fronts->len, 0);
+    if (!cursor->fronts->len)
+        return NULL;
+    size_t winner = (size_t)cursor->tree[0].index;
+    if (cursor->started && fronts[winner].call) {
+        advance(cursor, &fronts[winner]);
+        replay(cursor, winner);
+        winner = (size_t)cursor->tree[0].index;
+        __builtin_prefetch(fronts[winner].lane);
     }
     cursor->started = true;
-    return fronts->len ? heap->call : NULL;
+    return fronts[winner].call;
 }
 
 size_t cursor_lane_count(const struct cursor *cursor)

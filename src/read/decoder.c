@@ -144,8 +144,10 @@ static enum step bind_slot(struct decoder *decoder)
     return STEP_ON;
 }
 
-/* Adds the differences that follow to `values`, and to `steps` if there are any. */
-static inline void take_changes(struct bytes *in, unsigned count, int64_t *values, int64_t *steps)
+/* Adds the differences that follow to `values`, and to those `steps` that have a bit in `stepping`.
+ */
+static inline void take_changes(struct bytes *in, unsigned count, int64_t *values, int64_t *steps,
+                                unsigned stepping)
 {
     uint64_t changed = take_varint(in);
 
@@ -158,7 +160,7 @@ static inline void take_changes(struct bytes *in, unsigned count, int64_t *value
         int64_t difference = take_signed(in);
 
         values[i] = wrapping_add(values[i], difference);
-        if (steps)
+        if (stepping >> i & 1)
             steps[i] = wrapping_add(steps[i], difference);
     }
 }
@@ -178,7 +180,8 @@ static inline enum step enter(struct decoder *decoder, uint64_t number)
     struct decoded_slot *slot = &decoder->slots[number];
     uint64_t timing = take_varint(&decoder->in);
     if (timing & 1)
-        take_changes(&decoder->in, slot->kind->enter_count, slot->expected, slot->step);
+        take_changes(&decoder->in, slot->kind->enter_count, slot->expected, slot->step,
+                     slot->positions);
     if (G_UNLIKELY(decoder->in.overrun))
         return malformed(decoder);
 
@@ -188,10 +191,8 @@ static inline enum step enter(struct decoder *decoder, uint64_t number)
     call->start = decoder->tick;
     call->slot = (int)number;
     call->carrier = NULL;
-    memcpy(call->values, slot->expected, sizeof slot->expected);
-    for (unsigned rest = slot->positions; rest; rest &= rest - 1) {
-        int i = __builtin_ctz(rest);
-
+    for (unsigned i = 0, count = slot->kind->enter_count; i < count; i++) {
+        call->values[i] = slot->expected[i];
         slot->expected[i] = wrapping_add(slot->expected[i], slot->step[i]);
     }
     if (slot->kind->traits & (TRAIT_INSTANT | TRAIT_NOTE))
@@ -240,7 +241,7 @@ static inline enum step leave(struct decoder *decoder, uint64_t ticks, bool chan
     int64_t *residues = decoder->slots[call->slot].last_leave, values[LEAVE_FIELDS_MAX];
 
     if (changed)
-        take_changes(&decoder->in, kind->leave_count, residues, NULL);
+        take_changes(&decoder->in, kind->leave_count, residues, NULL, 0);
     for (unsigned i = 0; i < kind->leave_count; i++)
         values[i] = wrapping_add(residues[i],
                                  kind->leave_base[i] ? call->values[kind->leave_base[i] - 1] : 0);

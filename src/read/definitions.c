@@ -75,7 +75,7 @@ static void *keep(struct run *run, const void *object, size_t size, GPtrArray *l
     return copy;
 }
 
-static const struct meaning *meaning_of(const struct process *process, int64_t id)
+static inline const struct meaning *meaning_of(const struct process *process, int64_t id)
 {
     while (process && id <= process->data->inherited)
         process = process->data->parent;

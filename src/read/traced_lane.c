@@ -2,14 +2,14 @@
  *
  * A call waits in a short queue until its exit has been read. If the queue fills first, a copy of
  * the decoder scouts ahead for that exit, so memory does not grow with what a call contains. */
-#include <string.h>
-
 #include "read/clock.h"
 #include "read/decoder.h"
 #include "read/lane.h"
 #include "read/private.h"
 
 enum { NOTES_MAX = 1 << 20, ENDING_UNKNOWN = UINT8_MAX };
+/* Calls are decoded several at a time, while the decoder is in the cache. */
+enum { BATCH = 16 };
 
 struct queued_call {
     struct call call;
@@ -18,28 +18,30 @@ struct queued_call {
 
 struct traced_lane {
     struct lane lane;
-    struct lane_context *context;
+    struct queued_call *queue;
+    unsigned head, tail, queue_mask;
     uint32_t number;
+    struct call *delivered;  /* from the queue, if it has notes to free at the next step */
+    struct call **ancestors; /* by depth: the latest calls with children */
+    unsigned ancestor_count;
+    size_t note_count;
+
+    struct lane_context *context;
     struct decoder decoder;
     bool exhausted;
     const struct block *counted_block;
+    const struct clock *clock;
     struct clock_segment segment;
-
-    struct queued_call *queue;
-    unsigned head, tail;
-    struct call *delivered; /* from the queue; its notes are freed at the next step */
-    GPtrArray *ancestors;   /* by depth: the latest calls with children */
-    size_t note_count;
 };
 
 static inline int64_t time_of(struct traced_lane *lane, uint64_t tick)
 {
-    return clock_time_cached(lane->decoder.process->host->clock, &lane->segment, tick);
+    return clock_time_cached(lane->clock, &lane->segment, tick);
 }
 
 static inline struct queued_call *queued(const struct traced_lane *lane, unsigned position)
 {
-    return &lane->queue[position & (lane->context->queue_size - 1)];
+    return &lane->queue[position & lane->queue_mask];
 }
 
 static void free_notes(struct traced_lane *lane, struct call *call)
@@ -69,7 +71,10 @@ static inline void begin_call(struct traced_lane *lane, struct call *call,
     call->ending = CALL_RETURNED;
     call->value_count = decoded->kind->enter_count;
     call->has_children = false;
-    memcpy(call->values, decoded->values, ENTER_FIELDS_MAX * sizeof *call->values);
+    /* One by one: a wider load would wait for the decoder's stores to retire. */
+#pragma GCC unroll 10
+    for (unsigned i = 0; i < ENTER_FIELDS_MAX; i++)
+        call->values[i] = decoded->values[i];
 }
 
 static inline void end_call(struct call *call, enum ending ending, int64_t end)
@@ -94,7 +99,7 @@ static inline void finish_call(struct traced_lane *lane, struct call *call,
             decoder->calls[decoder->depth].values[kind->leave_position[i]];
     call->value_count = kind->field_count;
     if (G_UNLIKELY(decoder->fold.count)) {
-        int64_t busy = clamp_time((double)decoder->fold.busy * lane->segment.nanoseconds_per_tick);
+        int64_t busy = clock_duration(lane->clock, (int64_t)(decoder->fold.busy & INT64_MAX));
 
         call->count = (int64_t)decoder->fold.count;
         call->time = MIN(call->time, busy);
@@ -184,12 +189,33 @@ static void scout_for_end(struct traced_lane *lane, struct call *call)
 /* A call with children must outlast its place in the queue. */
 static struct call *keep_as_ancestor(struct traced_lane *lane, const struct call *call)
 {
-    if (call->depth == lane->ancestors->len)
-        g_ptr_array_add(lane->ancestors, g_new0(struct call, 1));
-    struct call *kept = lane->ancestors->pdata[call->depth];
+    if (call->depth == lane->ancestor_count) {
+        lane->ancestors = g_renew(struct call *, lane->ancestors, ++lane->ancestor_count);
+        lane->ancestors[call->depth] = g_new0(struct call, 1);
+    }
+    struct call *kept = lane->ancestors[call->depth];
     free_notes(lane, kept);
     *kept = *call;
     return kept;
+}
+
+static inline bool has_whole_call(const struct traced_lane *lane)
+{
+    return lane->head != lane->tail && queued(lane, lane->head)->call.ending != ENDING_UNKNOWN;
+}
+
+static G_GNUC_NO_INLINE void fill_queue(struct traced_lane *lane)
+{
+    if (lane->head == lane->tail)
+        lane->head = lane->tail = 0;
+    while (!lane->exhausted && (lane->tail - lane->head < BATCH || !has_whole_call(lane))) {
+        if (lane->tail - lane->head > lane->queue_mask)
+            scout_for_end(lane, &queued(lane, lane->head)->call);
+        else
+            read_step(lane);
+    }
+    lane->context->blocks_read += (size_t)(lane->decoder.next_block - lane->counted_block);
+    lane->counted_block = lane->decoder.next_block;
 }
 
 static const struct call *next_call(struct lane *base)
@@ -197,27 +223,18 @@ static const struct call *next_call(struct lane *base)
     struct traced_lane *lane = (struct traced_lane *)base;
 
     if (lane->delivered)
-        free_notes(lane, lane->delivered);
-    lane->delivered = NULL;
+        free_notes(lane, g_steal_pointer(&lane->delivered));
+    if (!has_whole_call(lane))
+        fill_queue(lane);
     if (lane->head == lane->tail)
-        lane->head = lane->tail = 0;
-    struct call *call = &queued(lane, lane->head)->call;
-    while (lane->head == lane->tail || call->ending == ENDING_UNKNOWN) {
-        if (lane->exhausted)
-            return NULL;
-        if (lane->tail - lane->head == lane->context->queue_size)
-            scout_for_end(lane, call);
-        else
-            read_step(lane);
-    }
-    lane->head++;
-    lane->context->blocks_read += (size_t)(lane->decoder.next_block - lane->counted_block);
-    lane->counted_block = lane->decoder.next_block;
+        return NULL;
+    struct call *call = &queued(lane, lane->head++)->call;
 
-    call->parent = call->depth ? lane->ancestors->pdata[call->depth - 1] : NULL;
+    __builtin_prefetch(queued(lane, lane->head));
+    call->parent = call->depth ? lane->ancestors[call->depth - 1] : NULL;
     if (call->has_children)
         call = keep_as_ancestor(lane, call);
-    else
+    else if (call->notes)
         lane->delivered = call;
     for (const struct call *note = call->notes; note; note = note->notes)
         ((struct call *)note)->parent = call;
@@ -232,9 +249,11 @@ static void free_lane(struct lane *base)
         free_notes(lane, lane->delivered);
     for (; lane->head != lane->tail; lane->head++)
         free_notes(lane, &queued(lane, lane->head)->call);
-    for (guint i = 0; i < lane->ancestors->len; i++)
-        free_notes(lane, lane->ancestors->pdata[i]);
-    g_ptr_array_unref(lane->ancestors);
+    for (unsigned i = 0; i < lane->ancestor_count; i++) {
+        free_notes(lane, lane->ancestors[i]);
+        g_free(lane->ancestors[i]);
+    }
+    g_free(lane->ancestors);
     decoder_clear(&lane->decoder);
     g_free(lane->queue);
     g_free(lane);
@@ -271,9 +290,10 @@ struct lane *traced_lane_new(struct lane_context *context, uint32_t number,
                                  .context = context,
                                  .number = number,
                                  .counted_block = blocks + skipped,
+                                 .clock = process->host->clock,
                                  .segment = {.first_tick = 1},
                                  .queue = g_new(struct queued_call, context->queue_size),
-                                 .ancestors = g_ptr_array_new_with_free_func(g_free)};
+                                 .queue_mask = context->queue_size - 1};
     decoder_init(&lane->decoder, process, blocks + skipped, count - skipped, context->loader);
     context->blocks += count - skipped;
     return &lane->lane;

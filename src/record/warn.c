@@ -13,7 +13,6 @@
 enum { PARTS_MAX = 8 };
 
 static struct file_identity standard_error;
-static bool warned;
 
 void warn_remember_standard_error(void)
 {
@@ -35,14 +34,14 @@ static void write_without_signals(const struct iovec *parts, int count)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-static void warn_once(const char *const texts[PARTS_MAX])
+static void warn_once(bool *warned, const char *const texts[PARTS_MAX])
 {
     struct iovec parts[PARTS_MAX];
     int saved = errno, count = 0;
 
     for (; count < PARTS_MAX && texts[count]; count++)
         parts[count] = (struct iovec){(void *)texts[count], strlen(texts[count])};
-    if (!__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED) &&
+    if (!__atomic_exchange_n(warned, true, __ATOMIC_RELAXED) &&
         kernel_is_still(STDERR_FILENO, standard_error))
         write_without_signals(parts, count);
     errno = saved;
@@ -50,14 +49,18 @@ static void warn_once(const char *const texts[PARTS_MAX])
 
 void sonde_rec_warn(const char *what, const char *detail)
 {
-    warn_once(
-        (const char *[PARTS_MAX]){"sonde: ", what, detail ? ": " : "", detail ? detail : "", "\n"});
+    static bool warned;
+
+    warn_once(&warned, (const char *[PARTS_MAX]){"sonde: ", what, detail ? ": " : "",
+                                                 detail ? detail : "", "\n"});
 }
 
+/* No lesser warning takes the place of this one. */
 void warn_cannot_write(const char *path, const char *consequence)
 {
+    static bool warned;
     const char *cause = error_description(errno);
 
-    warn_once((const char *[PARTS_MAX]){"sonde: cannot write the trace in ", path, ": ", cause,
-                                        "; ", consequence, "\n"});
+    warn_once(&warned, (const char *[PARTS_MAX]){"sonde: cannot write the trace in ", path, ": ",
+                                                 cause, "; ", consequence, "\n"});
 }
