@@ -9,5 +9,5 @@ target_compile_options(sonde_read PUBLIC -fwrapv)
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw zlib)
 target_link_libraries(sonde_read PRIVATE PkgConfig::LIBDW stdc++)
 # Vector loads of values that were just stored one by one cost more than they save.
-set_source_files_properties(decoder.c traced_lane.c PROPERTIES
+set_source_files_properties(cursor.c decoder.c traced_lane.c PROPERTIES
     COMPILE_OPTIONS "-O3;-fno-tree-vectorize;-fno-tree-slp-vectorize")
