@@ -5,7 +5,7 @@ PYTHON ?= /usr/bin/python3
 PYTEST = SONDE_BUILD="$(BUILD)" $(PYTHON) -m pytest -q -n auto
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all install package demo test test-full test-asan test-tsan test-abuse fuzz lint benchmark clean
+.PHONY: all install package demo test test-full test-long test-asan test-tsan fuzz lint benchmark clean
 
 all:
 	@cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)
@@ -34,7 +34,22 @@ test-full:
 	@scripts/setup build test full
 	@scripts/setup-mpi5 "$(BUILD)/conda"
 	@$(MAKE) all
-	$(PYTEST) -m full
+	$(PYTEST) -m "full and not long"
+
+test-long:
+	@scripts/setup build test full
+	@$(MAKE) all
+	$(PYTEST) -m long
+	SONDE_KILLS=1000 $(PYTEST) tests/abuse/test_kills.py
+
+test-asan test-tsan: test-%:
+	@scripts/setup build test
+	@scripts/sanitize $* "$(BUILD)/$*"
+
+fuzz:
+	@scripts/setup build test fuzz
+	@$(MAKE) all
+	SONDE_BUILD="$(BUILD)" scripts/fuzz
 
 lint:
 	@scripts/setup build test lint

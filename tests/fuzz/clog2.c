@@ -1,4 +1,6 @@
 /* Any bytes as a CLOG2 file: the import refuses them or writes a trace. */
+#include <stdint.h>
+
 #include "clog2/import.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -23,6 +23,11 @@
 #include "format/launch.h"
 #include "format/state.h"
 
+/* The headers may be older than the kernel. */
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
 enum { PAUSE_MS_MIN = 50, PAUSE_MS_MAX = 10000, PAUSES_PER_LIFE = 50, MILLION = 1000000 };
 
 struct watch {

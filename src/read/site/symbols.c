@@ -50,8 +50,10 @@ char *symbols_find(const GArray *symbols, uint64_t address)
 
 char *symbol_demangle(const char *symbol)
 {
+    if (!*symbol)
+        return g_strdup("");
     /* The compiler's copies of a function end in ".cold", ".constprop.0" and the like. */
-    g_autofree char *name = g_strndup(symbol, *symbol ? 1 + strcspn(symbol + 1, ".@") : 0);
+    g_autofree char *name = g_strndup(symbol, 1 + strcspn(symbol + 1, ".@"));
     const char *in_module = g_str_has_prefix(name, "__") ? strstr(name + 2, "_MOD_") : NULL;
     char *demangled = g_str_has_prefix(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
 

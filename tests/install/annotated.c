@@ -1,0 +1,7 @@
+#include <sonde.h>
+
+int main(void)
+{
+    sonde_mark("here");
+    return 0;
+}
