@@ -18,11 +18,13 @@ def measure(programs: list[str], rounds: int, folder: str) -> list[dict[str, flo
     samples: list[dict[str, list[float]]] = [collections.defaultdict(list) for _ in programs]
     for _ in range(rounds):
         for program, costs in zip(programs, samples):
-            output = subprocess.run([program], cwd=folder, check=True, capture_output=True, text=True)
+            output = subprocess.run([program], cwd=folder, check=True, capture_output=True,
+                                    text=True)
             for line in output.stdout.splitlines():
                 name, _tab, nanoseconds = line.partition("\t")
                 costs[name].append(float(nanoseconds))
-    return [{name: statistics.median(values) for name, values in costs.items()} for costs in samples]
+    return [{name: statistics.median(values) for name, values in costs.items()}
+            for costs in samples]
 
 
 def main() -> None:

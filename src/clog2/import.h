@@ -1,5 +1,6 @@
 /* import.h - turns a CLOG2 log into a trace, as if the program had been linked with Sonde's MPE. */
 #pragma once
+#include <stdint.h>
 #include <stdio.h>
 
 #include "util/error.h"

@@ -79,7 +79,7 @@ static const char *pack_payload(char *payload, const struct call *call)
     }
     g_autofree char *text = mpe_payload_text(call, MPE_SHOWN);
     if (text) {
-        size_t size = MIN(strlen(text), PAYLOAD_SIZE - sizeof(uint16_t));
+        size_t size = strnlen(text, PAYLOAD_SIZE - sizeof(uint16_t));
 
         memcpy(mempcpy(payload, &(uint16_t){GUINT16_TO_BE(size)}, sizeof(uint16_t)), text, size);
         return "text=%s";

@@ -30,7 +30,8 @@ def test_c(flags):
     assert tools.run("./app").stdout == "0" and sorted(os.listdir()) == ["app", "data"]
 
     calls = traced("./app")
-    assert [(call["name"], call["type"], call["depth"]) for call in calls if call["thread"] == 0] == [
+    main = [call for call in calls if call["thread"] == 0]
+    assert [(call["name"], call["type"], call["depth"]) for call in main] == [
         ("outer", "region", 0), ("inner", "region", 1), ("moment", "mark", 2),
         ("residual", "counter", 1), ("careless", "region", 0), ("forgotten", "region", 1),
         ("(unnamed)", "mark", 0), ("around", "region", 0), ("open at exit", "region", 0)]
@@ -65,7 +66,8 @@ def test_deep_regions_leave_room_for_calls():
 
 def test_cpp():
     build("scoped.cpp", *SHARED, compiler="g++")
-    assert [(call["name"], call["depth"]) for call in traced("./app")] == [("scope", 0), ("caught", 0)]
+    assert [(call["name"], call["depth"]) for call in traced("./app")] == [
+        ("scope", 0), ("caught", 0)]
 
 
 def test_fortran():
@@ -96,5 +98,5 @@ print(sonde.active())
     assert tools.run(sys.executable, "script.py", env=env).stdout == "False\n"
     calls = traced(sys.executable, "script.py", env=env)
     assert [(call["name"], call["depth"], call["site"]) for call in calls] == [
-        ("checkpoint", 0, "script.py:6"), ("décorated", 1, "script.py:8"), ("loss", 2, "script.py:4"),
-        ("caught", 1, "script.py:10")]
+        ("checkpoint", 0, "script.py:6"), ("décorated", 1, "script.py:8"),
+        ("loss", 2, "script.py:4"), ("caught", 1, "script.py:10")]

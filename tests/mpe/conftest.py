@@ -12,8 +12,8 @@ def build():
         name = "fc" if wrapper == "mpif90" else "cc"
         if mpi is tools.MPICH5:  # Its wrapper sets no run path.
             words += (f"-Wl,-rpath,{tools.BUILD}/conda/mpich/lib",)
-        built = tools.run(tree / "bin" / f"mpe{name}", f"-mpi{name}={mpi.tool(wrapper)}", "-g", path,
-                          *words, "-o", output)
+        built = tools.run(tree / "bin" / f"mpe{name}", f"-mpi{name}={mpi.tool(wrapper)}", "-g",
+                          path, *words, "-o", output)
         assert built.stderr == ""
         return f"./{output}"
     return build

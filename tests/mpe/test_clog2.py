@@ -74,12 +74,14 @@ def test_pairing_agrees_with_a_model(seed):
     assert spans(calls) == sorted(expected)
     assert [call["start"] for call in calls] == sorted(call["start"] for call in calls)
     window = tools.dump("old.sonde", "--from", 8.0005, "--to", 8.1005)
-    assert spans(window) == sorted(each for each in expected if each[4] > 8.0005 and each[3] < 8.1005)
+    assert spans(window) == sorted(span for span in expected
+                                   if span[4] > 8.0005 and span[3] < 8.1005)
 
 
 def test_one_id_may_end_a_state_and_start_the_next():
-    calls, _ = imported(clog2.write([describe(1, 2, b"a"), describe(2, 3, b"b"), describe(1, 4, b"c"),
-                                     *(event(time, n) for time, n in enumerate([1, 2, 3, 1, 4]))], 1))
+    records = [describe(1, 2, b"a"), describe(2, 3, b"b"), describe(1, 4, b"c")]
+    records += [event(time, number) for time, number in enumerate([1, 2, 3, 1, 4])]
+    calls, _ = imported(clog2.write(records, 1))
     assert spans(calls) == [(0, 0, "a", 0, 1), (0, 0, "b", 1, 2), (0, 0, "c", 3, 4)]
 
 
@@ -94,10 +96,10 @@ def test_damaged_logs_give_what_they_have():
 
 
 @pytest.mark.parametrize("data, cause", [
-    (b"", "not a CLOG2 file"), (b"SLOG 2.0.6" * 200, "not a CLOG2 file"), (b"CLOG-02.44", "cut short"),
-    (clog2.write([], 1, version="CLOG-02.10"), "CLOG-02.10"), (clog2.write([], 1), "no readable record"),
-    (clog2.write([], 2**31), "number of ranks"), (clog2.write([], 1, block_size=0), "block size")],
-    ids=range(7))
+    (b"", "not a CLOG2 file"), (b"SLOG 2.0.6" * 200, "not a CLOG2 file"),
+    (b"CLOG-02.44", "cut short"), (clog2.write([], 1, version="CLOG-02.10"), "CLOG-02.10"),
+    (clog2.write([], 1), "no readable record"), (clog2.write([], 2**31), "number of ranks"),
+    (clog2.write([], 1, block_size=0), "block size")], ids=range(7))
 def test_refusals_leave_nothing(data, cause):
     pathlib.Path("bad.clog2").write_bytes(data)
     assert cause in tools.sonde("import", "bad.clog2", "-o", "t", status=1).stderr
@@ -131,8 +133,8 @@ def test_export_and_back():
     assert (settings["max_comm_world_size="], settings["max_thread_count="]) == ("2", "2")
     assert [record.time for record in records] == sorted(record.time for record in records)
     expected = spans({**call, "name": call["name"][:15], "end": call["end"] or 9} for call in calls)
-    drawn = [dict(zip(("rank", "thread", "name", "start", "end"), each)) for each in clog2.draw(records)]
-    assert spans(drawn) == expected
+    keys = "rank", "thread", "name", "start", "end"
+    assert spans(dict(zip(keys, drawn)) for drawn in clog2.draw(records)) == expected
     assert [(round(record.time, 6), record.rank, record.body[:5]) for record in records
             if record.type == clog2.MESSAGE] == [(1.0, 0, (clog2.SEND, 0, 1, 7, 8)),
                                                  (1.2, 1, (clog2.RECEIVE, 0, 0, 7, 8))]
@@ -142,7 +144,8 @@ def test_export_and_back():
     infos = {call["name"]: call.get("info") for call in back}
     assert (infos["residual"], infos["pwrite"]) == ("value=0.25", "bytes=1999")
 
-    tools.sonde("export", "t", "--format", "clog2", "-o", "part.clog2", "--ranks", 0, "--layer", "mpi")
+    tools.sonde("export", "t", "--format", "clog2", "-o", "part.clog2", "--ranks", 0,
+                "--layer", "mpi")
     _, records = clog2.read(pathlib.Path("part.clog2").read_bytes())
     assert [each[2] for each in clog2.draw(records)] == ["MPI_Send"]
     assert not any(record.type == clog2.MESSAGE for record in records)

@@ -13,11 +13,11 @@ from support import tools
 HERE = pathlib.Path(__file__).parent
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pthread"]
 # Of each rank of old_styles.c.
-STATES = {"early": 1, "odd start": 1, "late": 1, "paused": 1, "state 101/102": 1, "state 200/201": 1,
-          "state 601/602": 1, "recursive": 2, "overlapping": 1, "packed": 1, "ROMIO: write": 1,
-          "ROMIO: data exchange": 1, "threaded": 2000}
-MARKS = {"event 300": 1, "event 5100": 1, "event 5101": 1, "one form": 1, "other form": 1, "short": 3,
-         "recursive (never started)": 1, "overlapping (never ended)": 1,
+STATES = {"early": 1, "odd start": 1, "late": 1, "paused": 1, "state 101/102": 1,
+          "state 200/201": 1, "state 601/602": 1, "recursive": 2, "overlapping": 1, "packed": 1,
+          "ROMIO: write": 1, "ROMIO: data exchange": 1, "threaded": 2000}
+MARKS = {"event 300": 1, "event 5100": 1, "event 5101": 1, "one form": 1, "other form": 1,
+         "short": 3, "recursive (never started)": 1, "overlapping (never ended)": 1,
          "ROMIO: collective write (never started)": 1}
 
 
@@ -140,7 +140,8 @@ def test_killed_program_leaves_its_states(build):
     app = build(tools.MPICH, "killed.c")
     for _ in range(2):
         assert "before MPI_Init" in tools.run(app, status=-9).stderr
-    assert [(call["name"], call["rank"], call["end"] is None) for call in tools.dump("app.sonde")] == [
+    calls = tools.dump("app.sonde")
+    assert [(call["name"], call["rank"], call["end"] is None) for call in calls] == [
         ("fatal", 0, False), ("fatal", 0, True)]
 
 
@@ -149,14 +150,16 @@ def test_configure_checks(mpi):
     prefix = tools.BUILD / "lib/sonde/mpe" / mpi.abi
     search = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
     for symbol, *libraries in [("MPE_Log_event", prefix / "lib/libmpe.a"),
-                               ("MPE_Log_get_event_number", "-lmpe"), ("MPE_Init_mpi_core", "-llmpe")]:
-        pathlib.Path("conftest.c").write_text(f"char {symbol}(); int main() {{ {symbol}(0, 0, 0); }}")
+                               ("MPE_Log_get_event_number", "-lmpe"),
+                               ("MPE_Init_mpi_core", "-llmpe")]:
+        pathlib.Path("conftest.c").write_text(
+            f"char {symbol}(); int main() {{ {symbol}(0, 0, 0); }}")
         tools.run(mpi.tool("mpicc"), "conftest.c", *search, *libraries)
         tools.run("./a.out")
     pathlib.Path("c89.c").write_text("#include <mpe.h>\n#ifndef MPE_LOG_OK\n#error\n#endif\n")
     tools.run(mpi.tool("mpicc"), "-std=c89", "-c", "c89.c", *search)
-    tools.run(mpi.tool("mpicc"), HERE / "../wrapgen/caller.c", *search, "-llmpe", "-lmpe", "-lpthread",
-              "-lm", "-o", "pio")
+    tools.run(mpi.tool("mpicc"), HERE / "../wrapgen/caller.c", *search, "-llmpe", "-lmpe",
+              "-lpthread", "-lm", "-o", "pio")
     mpi.run(2, "./pio")
     assert counts("pio.sonde", "mpi-io")["MPI_File_write_at_all"] == 6
 
@@ -173,9 +176,10 @@ def test_mpecc_in_a_moved_tree(mpi, build, tmp_path):
     (tmp_path / "mpicc").symlink_to(shutil.which(mpi.tool("mpicc")))
     path = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     words = shlex.split(tools.run(tree / "bin/mpecc", "-show", "-mpilog", "a b.c", env=path).stdout)
-    assert words[:4] == ["mpicc", f"-I{tree}/include", "a b.c", f"-L{tree}/lib/sonde/mpe/{mpi.abi}/lib"]
+    assert words[:3] == ["mpicc", f"-I{tree}/include", "a b.c"]
+    assert words[3] == f"-L{tree}/lib/sonde/mpe/{mpi.abi}/lib"
     assert words[-2:] == ["-llmpe", "-lmpe"]
-    assert "-l" not in tools.run(tree / "bin/mpecc", "-show", "-c", "a.c").stdout.split("include")[1]
+    assert tools.run(tree / "bin/mpecc", "-show", "-c", "a.c").stdout.endswith("include -c a.c\n")
 
 
 def test_mpecc_refusals():

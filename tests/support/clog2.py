@@ -2,8 +2,8 @@
 import collections
 import struct
 
-END_OF_LOG, END_OF_BLOCK, STATE, EVENT, CONSTANT, BARE, CARGO, MESSAGE, _, MEMBER, _, SHIFT = range(12)
-BODIES = ["", "", "4i24s32s40s", "2i24s32s40s", "2i32s", "2i", "2i32s", "6i", "4i", "4i32s", "2i40s", "d"]
+END_OF_LOG, END_OF_BLOCK, STATE, EVENT, _, BARE, CARGO, MESSAGE, _, MEMBER = range(10)
+BODIES = ["", "", "4i24s32s40s", "2i24s32s40s", "2i32s", "2i", "2i32s", "6i", "4i", "4i32s"]
 SEND, RECEIVE = -101, -102
 
 Record = collections.namedtuple("Record", "time comm rank thread type body")
@@ -16,8 +16,8 @@ def write(records, ranks, order=">", block_size=1024, version="CLOG-02.44"):
     def end(block, kind):
         return (block + packed(Record(1e8, 0, 0, 0, kind, ()))).ljust(block_size, b"\xee")
 
-    words = [version, "is_big_endian=", "TRUE " if order == ">" else "FALSE", "is_finalzed=", "TRUE ",
-             "block_size=", str(block_size), "max_comm_world_size=", str(ranks)]
+    words = [version, "is_big_endian=", "TRUE " if order == ">" else "FALSE", "is_finalzed=",
+             "TRUE ", "block_size=", str(block_size), "max_comm_world_size=", str(ranks)]
     parts, block = ["\0".join(words).encode().ljust(1024, b"\0")], b""
     for record in map(packed, records):
         if len(block) + len(record) + 24 > block_size:
