@@ -33,7 +33,7 @@ _pause = _bind("pause", ctypes.c_bool)
 _active = _bind("active", result=ctypes.c_bool)
 
 
-def _encode(name: str) -> tuple[bytes, int]:
+def _encode(name: str) -> "tuple[bytes, int]":
     encoded = str(name).replace("\0", " ").encode(errors="backslashreplace")
     return encoded, len(encoded)
 

@@ -1,6 +1,7 @@
 #include "mpe/output.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,14 +48,13 @@ static void make_key(char *key, size_t size)
         snprintf(key, size, "%lld-%d", (long long)time(NULL), getpid());
 }
 
-static void make_folders(char *path)
+static void make_parents(char *path)
 {
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         mkdir(path, 0777);
         *slash = '/';
     }
-    mkdir(path, 0777);
 }
 
 bool output_start(unsigned left_out)
@@ -69,7 +69,7 @@ bool output_start(unsigned left_out)
     else
         snprintf(output.path, sizeof output.path, "%s.sonde",
                  prefix ? prefix : program_invocation_short_name);
-    make_folders(output.path);
+    make_parents(output.path);
     make_key(key, sizeof key);
     if (!sonde_rec_start(output.path, key, left_out))
         return false;
@@ -91,20 +91,34 @@ static void announce(void)
     output.announced = true;
 }
 
-/* A trace that cannot be moved, as to another file system, stays where it is. */
+/* On another file system, to which the trace cannot be moved, the name becomes a link to it. */
+static bool create_name(char *path)
+{
+    char parent[PATH_MAX];
+    struct stat here, there;
+
+    make_parents(path);
+    snprintf(parent, sizeof parent, "%s", path);
+    if (stat(output.absolute, &here) == 0 && stat(dirname(parent), &there) == 0 &&
+        here.st_dev != there.st_dev)
+        return symlink(output.absolute, path) == 0;
+    return mkdir(path, 0777) == 0;
+}
+
 static void rename_trace(const char *name)
 {
     char path[PATH_MAX], absolute[PATH_MAX];
 
     snprintf(path, sizeof path, "%s.sonde", name);
-    make_folders(path);
+    bool created = create_name(path);
     bool there = realpath(path, absolute) && !strcmp(absolute, output.absolute);
     if (there || (realpath(path, absolute) && sonde_rec_move(absolute))) {
         if (!there)
             rmdir(output.absolute); /* Succeeds for the last rank, unless it holds earlier runs. */
         snprintf(output.path, sizeof output.path, "%s", path);
     } else {
-        rmdir(path);
+        if (created)
+            rmdir(path);
         snprintf(output.path, sizeof output.path, "%s", output.absolute);
     }
 }

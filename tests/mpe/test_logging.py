@@ -5,6 +5,7 @@ import pathlib
 import shlex
 import shutil
 import socket
+import tempfile
 
 import pytest
 
@@ -134,6 +135,14 @@ def test_shipped_template(mpi, build):
     assert sorted((call["rank"], call["peer"], call["tag"], call["bytes"]) for call in sends) == [
         (0, 1, 42, 4), (1, 0, 42, 4)]
     assert tools.report(trace)["messages"]["unmatched"] == 0
+
+
+def test_name_on_another_file_system(build):
+    app = build(tools.MPICH, "old_styles.c", "-pthread")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as elsewhere:
+        pathlib.Path("logs").symlink_to(elsewhere)
+        assert tools.MPICH.run(2, app).stdout == "logs/a name.sonde\n"
+        check_old_styles("logs/a name.sonde")
 
 
 def test_killed_program_leaves_its_states(build):
