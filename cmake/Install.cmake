@@ -25,6 +25,7 @@ install(FILES "${manual}" DESTINATION share/man/man1)
 
 install(FILES README.md DESTINATION share/doc/sonde OPTIONAL)
 install(FILES LICENSE DESTINATION share/doc/sonde)
+install(PROGRAMS packaging/slurm-task-prolog.sh DESTINATION share/sonde)
 install(DIRECTORY docs examples DESTINATION share/doc/sonde
         PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
 

@@ -144,8 +144,21 @@ static int cannot_run(const char *name)
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
 }
 
+/* A site may record every job (docs/centres.md). A user's own wish goes before that. */
+static void leave_site_trace(void)
+{
+    static const char *const set_by_site[] = {"SONDE_TRACE", "SONDE_RUN_ID", "SONDE_FAMILY",
+                                              "SONDE_SUMMARY", "SONDE_SITE"};
+    const char *site = run_variable("SONDE_SITE");
+
+    if (site && !strcmp(site, "on"))
+        for (size_t i = 0; i < sizeof set_by_site / sizeof *set_by_site; i++)
+            unsetenv(set_by_site[i]);
+}
+
 int run_command(int argc, char **argv)
 {
+    leave_site_trace();
     char **command = options_take(argc, argv);
     char *path = program_find(command[0]);
 

@@ -50,14 +50,12 @@ char *symbols_find(const GArray *symbols, uint64_t address)
 
 char *symbol_demangle(const char *symbol)
 {
-    if (!*symbol)
-        return g_strdup("");
     /* The compiler's copies of a function end in ".cold", ".constprop.0" and the like. */
-    g_autofree char *name = g_strndup(symbol, 1 + strcspn(symbol + 1, ".@"));
-    const char *in_module = g_str_has_prefix(name, "__") ? strstr(name + 2, "_MOD_") : NULL;
+    g_autofree char *name = g_strndup(symbol, *symbol ? 1 + strcspn(symbol + 1, ".@") : 0);
+    const char *in_module = strstr(name, "_MOD_");
     char *demangled = g_str_has_prefix(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
 
-    if (in_module)
+    if (g_str_has_prefix(name, "__") && in_module && in_module >= name + 2)
         return g_strdup_printf("%.*s::%s", (int)(in_module - name - 2), name + 2,
                                in_module + strlen("_MOD_"));
     return demangled ? demangled : g_steal_pointer(&name);

@@ -1,0 +1,3 @@
+repo:
+  namespace: sonde
+  api: v2.0
