@@ -73,7 +73,7 @@ def check_each_call(seen):
 
 
 @pytest.mark.parametrize("seed", range(KILLS))
-def test_a_kill_keeps_each_returned_call_once(seed, tmp_path):
+def test_a_kill_keeps_each_returned_call_once(seed):
     options = MODES[seed % len(MODES)]
     seen = run_and_kill(tools.OPENMPI if seed % 7 == 1 else tools.MPICH, options, random.Random(seed))
     if any(map(any, seen)):
@@ -83,4 +83,4 @@ def test_a_kill_keeps_each_returned_call_once(seed, tmp_path):
     else:
         result = tools.sonde("report", "t", status=None)
         assert result.returncode == 0 or "holds no Sonde trace" in result.stderr or not os.path.exists("t")
-    shutil.rmtree(tmp_path)
+    shutil.rmtree("t", ignore_errors=True)
