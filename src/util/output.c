@@ -84,6 +84,21 @@ const char *output_begin(const char *target, bool force, GError **error)
     return output.draft;
 }
 
+/* --force must not remove a folder of other things, such as the current one. */
+static bool holds_only_an_earlier_result(GError **error)
+{
+    g_autoptr(GDir) folder = g_dir_open(output.target, 0, NULL);
+
+    for (const char *entry; folder && (entry = g_dir_read_name(folder));) {
+        g_autofree char *successor = g_build_filename(output.draft, entry, NULL);
+
+        if (!g_file_test(successor, G_FILE_TEST_EXISTS))
+            return fail(error, "%s is a folder with other files, such as %s; choose a new one",
+                        output.target, entry);
+    }
+    return true;
+}
+
 bool output_commit(GError **error)
 {
     g_autofree char *replaced = g_strconcat(output.draft, ".replaced", NULL);
@@ -92,8 +107,11 @@ bool output_commit(GError **error)
         return fail(error, "%s exists; --force replaces it", output.target);
     /* A folder replaces only a folder, and rename cannot do that in one step. */
     if (g_file_test(output.draft, G_FILE_TEST_IS_DIR) &&
-        g_file_test(output.target, G_FILE_TEST_IS_DIR))
+        g_file_test(output.target, G_FILE_TEST_IS_DIR)) {
+        if (!holds_only_an_earlier_result(error))
+            return false;
         rename(output.target, replaced);
+    }
     if (rename(output.draft, output.target) != 0) {
         fail(error, "cannot write %s: %s", output.target, g_strerror(errno));
         rename(replaced, output.target);

@@ -5,5 +5,5 @@
 /* Returns a path at which to create the result, in a private folder beside `target`. Fails if
  * `target` exists and `force` is false. An interrupt or exit before output_commit removes it. */
 const char *output_begin(const char *target, bool force, GError **error);
-/* Moves the result to its target. */
+/* Moves the result to its target. A folder is replaced only if the result has all its names. */
 bool output_commit(GError **error);

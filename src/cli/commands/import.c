@@ -58,26 +58,12 @@ static GMappedFile *map_log(struct clog2_source *source, GError **error)
     return file;
 }
 
-/* --force must not remove a folder of other things, such as the current one. */
-static bool may_replace(const char *target, GError **error)
-{
-    g_autofree char *absolute = g_canonicalize_filename(target, NULL);
-    g_autoptr(GDir) folder = g_dir_open(target, 0, NULL);
-
-    for (const char *entry; folder && (entry = g_dir_read_name(folder));)
-        if (!g_str_equal(entry, TRACE_FILE) && !g_str_has_suffix(absolute, ".sonde"))
-            return fail(error, "%s is a folder with other files; choose a new one", target);
-    return true;
-}
-
 static bool write_trace(const struct arguments *arguments, struct clog2_imported *result,
                         GError **error)
 {
     struct clog2_source source = {.name = arguments->log};
     g_autoptr(GMappedFile) log = map_log(&source, error);
-    const char *folder = log && may_replace(arguments->output, error)
-                             ? output_begin(arguments->output, arguments->force, error)
-                             : NULL;
+    const char *folder = log ? output_begin(arguments->output, arguments->force, error) : NULL;
 
     if (!folder)
         return false;
