@@ -74,7 +74,7 @@ class Bench:
                 totals[f"{name} bytes"][rank] += call.get("received", call.get("bytes", 0))
         most = {name: max(by_rank.values()) for name, by_rank in totals.items()}
         figures = [most["MPI_Allgather"] + most["MPI_Allreduce"], most["MPI_Allgather bytes"],
-                   most["MPI_Isend"], max(most["MPI_Isend bytes"] - 4 * values, 0),
+                   most["MPI_Isend"], most["MPI_Isend bytes"],
                    most["MPI_Irecv"], int(growth)]
         return [str(ranks), f"{4 * values >> 10:,} KiB", *(f"{figure:,}" for figure in figures)]
 
@@ -105,7 +105,7 @@ def print_speed(bench: Bench, patterns: list[str], rounds: int) -> None:
 def print_growth(bench: Bench) -> None:
     jobs = [(4, 1 << 16), (16, 1 << 16), (64, 1 << 16), (2, 1 << 22), (2, 10 << 22)]
     print_table(["Ranks", "Data per rank", "Collective calls", "Bytes gathered", "Sends",
-                 "Bytes of description sent", "Receives of an aggregator", "Added memory, KiB"],
+                 "Bytes sent", "Receives of an aggregator", "Added memory, KiB"],
                 (bench.count(*job) for job in jobs))
 
 
