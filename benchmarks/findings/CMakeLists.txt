@@ -1,0 +1,6 @@
+pkg_check_modules(HDF5_MPICH QUIET IMPORTED_TARGET hdf5-mpich)
+if(mpich IN_LIST SONDE_MPI_ABIS AND HDF5_MPICH_FOUND)
+    add_executable(findings-faults EXCLUDE_FROM_ALL "${PROJECT_SOURCE_DIR}/tests/diagnose/faults.c")
+    target_compile_definitions(findings-faults PRIVATE WITH_HDF5)
+    target_link_libraries(findings-faults PRIVATE mpi_library_mpich PkgConfig::HDF5_MPICH)
+endif()

@@ -1,0 +1,177 @@
+"""Killed jobs, on generated traces."""
+import pytest
+
+from support import tools
+from support.traces import Trace, note
+
+ANY = -1
+
+
+def killed(trace, seconds=10):
+    for process in trace.processes:
+        process.killed = True
+    return tools.report(trace.write("trace", seconds=seconds))
+
+
+def faults(report):
+    return [(each["kind"], each.get("cycle", each["ranks"])) for each in report["findings"]
+            if each["correctness"]]
+
+
+def groups(report):
+    return [(group["ranks"], group["where"], group["name"], group["waits_for"], group["odd"])
+            for group in report["standstill"]["groups"]]
+
+
+def stuck(process, name, start=1, **fields):
+    process.call(name, start, **{"comm": process.world, "site": f"a.c:{len(name)}", **fields})
+
+
+def test_ring_of_receives_is_a_deadlock():
+    trace = Trace(ranks=40)
+    for process in trace.ranks[:3]:
+        stuck(process, "MPI_Recv", 1 + process.rank % 2, peer=(process.rank + 2) % 3, tag=0)
+    for process in trace.ranks[3:]:
+        stuck(process, "MPI_Barrier", 3)
+    report = killed(trace)
+    assert faults(report) == [("deadlock", [0, 2, 1])]
+    assert report["standstill"]["state"] == "deadlocked"
+    assert groups(report) == [(list(range(3, 40)), "in-call", "MPI_Barrier", [0, 1, 2], False),
+                              ([0, 1, 2], "in-call", "MPI_Recv", [0, 1, 2], True)]
+    text = " ".join(tools.sonde("report", "trace").stdout.split())
+    assert "Rank 0 waits in MPI_Recv at a.c:8 for rank 2; rank 2 waits" in text
+    assert "ranks 0-2 9.00 s a.c:8 in MPI_Recv, waiting for ranks 0-2 <- odd" in text
+
+
+def test_a_message_in_flight_is_no_deadlock():
+    trace = Trace(ranks=2)
+    zero, one = trace.ranks
+    zero.call("MPI_Send", 0.9, 0.99, comm=zero.world, peer=1, tag=0, bytes=8)
+    stuck(zero, "MPI_Recv", peer=1, tag=0)
+    stuck(one, "MPI_Recv", 0.95, peer=ANY, tag=ANY)
+    report = killed(trace, 1.001)
+    assert faults(report) == [] and report["standstill"]["state"] == "progressing"
+
+
+def test_a_message_with_another_tag_does_not_help():
+    trace = Trace(ranks=2)
+    for process in trace.ranks:
+        process.call("MPI_Send", 0.9, 0.99, comm=process.world, peer=1 - process.rank, tag=1, bytes=8)
+        stuck(process, "MPI_Recv", peer=1 - process.rank, tag=2)
+    report = killed(trace)
+    assert faults(report) == [("deadlock", [0, 1])] and report["messages"]["unmatched"] == 2
+
+
+@pytest.mark.parametrize("name, size, seconds, hangs", [
+    ("MPI_Send", 8, 1.0001, False), ("MPI_Send", 8, 5, True), ("MPI_Send", 1 << 20, 1.0001, True),
+    ("MPI_Ssend", 8, 1.0001, True)])
+def test_sends_head_to_head(name, size, seconds, hangs):
+    trace = Trace(ranks=2)
+    for process in trace.ranks:
+        stuck(process, name, peer=1 - process.rank, tag=0, bytes=size)
+    assert faults(killed(trace, seconds)) == [("deadlock", [0, 1])] * hangs
+
+
+@pytest.mark.parametrize("third_computes", [False, True])
+def test_a_wildcard_waits_for_anyone(third_computes):
+    trace = Trace(ranks=3)
+    stuck(trace.ranks[0], "MPI_Recv", peer=ANY, tag=0)
+    for process in trace.ranks[1:3 - third_computes]:
+        stuck(process, "MPI_Recv", peer=0, tag=0)
+    assert faults(killed(trace)) == [("deadlock", [0, 1])] * (not third_computes)
+
+
+@pytest.mark.parametrize("traits, hangs", [("", True), ("ANY", False)])
+def test_waits_for_requests(traits, hangs):
+    trace = Trace(ranks=3)
+    zero, one, _ = trace.ranks
+    for peer in 1, 2:
+        zero.call("MPI_Irecv", peer / 10, peer / 10 + 0.01, comm=zero.world, peer=peer, tag=0,
+                  request=peer)
+    zero.call("MPI_Waitall", 1, traits=traits, notes=[note("PENDING", request=n) for n in (1, 2)])
+    stuck(one, "MPI_Recv", peer=0, tag=0)
+    assert faults(killed(trace)) == [("deadlock", [0, 1])] * hangs
+
+
+def test_finalize_waits_for_everyone():
+    trace = Trace(ranks=2)
+    trace.ranks[0].call("MPI_Finalize", 1)
+    stuck(trace.ranks[1], "MPI_Barrier")
+    assert faults(killed(trace)) == [("deadlock", [0, 1])]
+
+
+def test_different_collectives_on_a_file():
+    trace = Trace(ranks=4)
+    for process in trace.ranks:
+        stuck(process, "MPI_File_close" if process.rank == 2 else "MPI_File_write_all",
+              comm=process.comm(None, parent=process.world), path="/data/out")
+    report = killed(trace)
+    assert faults(report) == [("collective-mismatch", [2])]
+    assert (report["findings"][0]["path"], report["findings"][0]["site"]) == ("/data/out", "a.c:14")
+    assert report["standstill"]["state"] == "deadlocked"
+
+
+def test_mismatches_that_the_library_let_pass():
+    trace = Trace(ranks=3)
+    for process in trace.ranks:
+        process.call("MPI_Bcast", 1, 1.001, comm=process.world, root=process.rank // 2 * 2)
+        if process.rank == 0:
+            process.call("MPI_Bcast", 2, 2.001, comm=process.comm(None, process.world), root=0)
+        process.comm(None, process.world)
+    report = tools.report(trace.write("trace"))
+    assert faults(report) == [("collective-mismatch", [2]), ("collective-mismatch", [1, 2])]
+    assert "standstill" not in report
+
+
+def test_the_rank_that_stopped_first_is_named():
+    trace = Trace(ranks=4)
+    for process in trace.ranks:
+        process.call("pwrite", 0.5, 0.6, path="/data/out", bytes=1, site="io.c:3")
+        if process.rank != 2:
+            stuck(process, "MPI_Allreduce")
+    report = killed(trace)
+    assert faults(report) == [] and report["standstill"]["state"] == "stalled"
+    assert report["standstill"]["first_stopped"]["rank"] == 2
+    assert groups(report)[1] == ([2], "between-calls", "pwrite", [], True)
+    assert "Rank 2 stopped first, at 600 ms." in tools.sonde("report", "trace").stdout
+
+
+def test_a_long_step_like_the_earlier_ones_is_progress():
+    trace = Trace(ranks=2)
+    for process in trace.ranks:
+        for step in range(1, 4):
+            process.call("MPI_Allreduce", 60 * step, 60 * step + 0.1, comm=process.world)
+    assert killed(trace, 230)["standstill"]["state"] == "progressing"
+    assert "was still making progress" in tools.sonde("report", "trace").stdout
+
+
+def test_polling_in_vain_is_no_progress():
+    trace = Trace(ranks=2)
+    for process in trace.ranks:
+        process.call("MPI_Test", 1, 9.999, found=0, polls=(10**8, 8))
+    report = killed(trace)
+    assert report["standstill"]["state"] == "stalled"
+    assert groups(report) == [([0, 1], "polling", "MPI_Test", [], False)]
+
+
+def test_a_missing_rank_or_a_second_thread_may_yet_send():
+    trace = Trace(ranks=4)
+    zero, one, two, three = trace.ranks
+    one.call("MPI_Send", 0.1, 0.2, comm=one.world, peer=-2, tag=0, thread=1)
+    for process, peer in (zero, 1), (one, 0), (two, 3):
+        stuck(process, "MPI_Recv", peer=peer, tag=0)
+    trace.processes.remove(three)
+    report = killed(trace)
+    assert faults(report) == [] and report["standstill"]["state"] == "stalled"
+
+
+def test_status_gives_the_rates_of_the_last_five_seconds():
+    trace = Trace(ranks=2)
+    for process in trace.ranks:
+        process.call("pwrite", 1, 2, path="/data/old", bytes=10**9)
+        process.call("pwrite", 4, 6, path="/data/new", bytes=1000)
+        process.call("pread", 8, 9, path="/data/new", bytes=100)
+        process.call("pread", 9, 9.5, path="/proc/cpuinfo", bytes=100)
+    killed(trace)
+    text = " ".join(tools.sonde("status", "trace").stdout.split())
+    assert "all files 40 B/s 200 B/s /data/new 40 B/s 200 B/s Findings" in text
