@@ -7,7 +7,8 @@
 static void print(void *state, const struct message *message)
 {
     (void)state;
-    printf("%" PRId64 " %" PRId64 " %" PRId64 "\n", message->send.site ? message->send.site->line : 0,
+    printf("%" PRId64 " %" PRId64 " %" PRId64 "\n",
+           message->send.site ? message->send.site->line : 0,
            message->receive.site ? message->receive.site->line : 0, message->bytes);
 }
 

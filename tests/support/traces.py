@@ -246,7 +246,7 @@ class Process:
 
     def make_call(self, name, meaning, fields, leave):
         layer, op, traits = meaning
-        op = OPS.index(f"OP_{op}" if f"OP_{op}" in OPS else f"NOTE_{op}")
+        op = OPS.index(f"NOTE_{op}" if "NOTE" in traits or f"OP_{op}" not in OPS else f"OP_{op}")
         types = [TYPE_CODES[FIELD_TYPES.get(field, "NUMBER")] for field in [*fields, *leave]]
         assert len(fields) <= 10 and len(leave) <= 6, "give some of the fields in leave="
         self.kinds[name] = self.define("KIND", [

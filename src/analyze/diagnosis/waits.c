@@ -1,42 +1,6 @@
 #include "analyze/diagnosis/waits.h"
 
-enum {
-    LEAST_WAIT = 20000, /* ns; anything shorter is the latency of a message */
-    EAGER_BYTES = 4096,
-    SPANS = 8,
-    IO_SLOTS = 4,
-};
-
-struct span {
-    int64_t start, end;
-    struct account *account;
-};
-
-struct io_slot {
-    struct io_activity *activity;
-    int64_t time;
-};
-
-/* What a rank has done since its past was last laid out in spans. */
-struct stretch {
-    int64_t start;
-    int64_t in_calls, in_io;
-    struct io_slot io[IO_SLOTS]; /* its costliest activities */
-};
-
-struct timeline {
-    const struct actor *actor;
-    /* The call that it is in or made last, which is not yet part of the stretch. */
-    struct place call, before;
-    int64_t call_start, call_end, call_time;
-    struct operation operation;
-    const struct name *region;
-    int64_t region_end;
-
-    struct stretch stretch;
-    unsigned span_count; /* ever; they go round */
-    struct span spans[SPANS];
-};
+enum { EAGER_BYTES = 4096 };
 
 struct waits {
     const struct inquiry *inquiry;
@@ -103,50 +67,6 @@ static struct timeline *timeline_of(struct waits *waits, const struct process *p
     return &waits->timelines[ledger_actor(waits->inquiry->ledger, process)->index];
 }
 
-static void add_io(struct stretch *stretch, struct io_activity *activity, int64_t time)
-{
-    struct io_slot *slot = stretch->io, *least = slot;
-
-    for (; slot < stretch->io + IO_SLOTS && slot->activity != activity; slot++)
-        if (slot->time < least->time)
-            least = slot;
-    if (slot < stretch->io + IO_SLOTS)
-        slot->time += time;
-    else if (time > least->time)
-        *least = (struct io_slot){activity, time};
-    stretch->in_io += time;
-}
-
-static void close_call(struct timeline *timeline)
-{
-    int64_t time = MIN(timeline->call_time, timeline->call_end - timeline->stretch.start);
-
-    if (time <= 0)
-        return;
-    timeline->stretch.in_calls += time;
-    if (timeline->operation.activity)
-        add_io(&timeline->stretch, timeline->operation.activity, time);
-    timeline->call_time = 0;
-}
-
-static void restart(struct timeline *timeline, int64_t time)
-{
-    if (time > timeline->stretch.start)
-        timeline->stretch = (struct stretch){.start = time};
-}
-
-static void push_span(struct timeline *timeline, struct span span)
-{
-    struct span *last = &timeline->spans[(timeline->span_count - 1) % SPANS];
-
-    if (span.end <= span.start)
-        return;
-    if (last->account == span.account && last->end == span.start)
-        last->end = span.end;
-    else
-        timeline->spans[timeline->span_count++ % SPANS] = span;
-}
-
 /* A rank that came late, and one that was on time to compare it with. */
 struct lateness {
     enum wait_kind kind;
@@ -184,68 +104,19 @@ static void blame(struct delay *delay, const struct lateness *lateness, int64_t 
     }
 }
 
-/* The time by which the late rank's I/O exceeded the other's, activity by activity. */
-static int64_t excess_io(const struct lateness *lateness, int64_t times[IO_SLOTS])
-{
-    const struct stretch *late = &lateness->late->stretch, *other = &lateness->punctual->stretch;
-    int64_t sum = 0, total = MIN(late->in_io - other->in_io, lateness->time - late->start);
-
-    for (int i = 0; i < IO_SLOTS; i++) {
-        times[i] = late->io[i].time;
-        for (int j = 0; j < IO_SLOTS; j++)
-            if (other->io[j].activity == late->io[i].activity)
-                times[i] = MAX(0, times[i] - other->io[j].time);
-        sum += times[i];
-    }
-    for (int i = 0; sum > total && i < IO_SLOTS; i++)
-        times[i] = total > 0 ? (double)times[i] * total / sum : 0;
-    return CLAMP(total, 0, sum);
-}
-
-/* Lays out the late rank's stretch: its computing, then its excess of I/O, so that a wait is first
- * explained by that. Its time in MPI calls is nobody's fault. Returns the delay, if any. */
+/* Returns the delay if the late rank's computing is at fault. */
 static struct delay *explain(struct waits *waits, const struct lateness *lateness)
 {
-    struct timeline *late = lateness->late;
-    const struct stretch *stretch = &late->stretch;
-    int64_t io_times[IO_SLOTS], io = excess_io(lateness, io_times), at = lateness->time - io;
-    int64_t computing =
-        MIN(lateness->time - stretch->start - stretch->in_calls, at - stretch->start);
-    struct delay *delay = NULL;
+    bool computed =
+        lateness->call.kind && timeline_computing(lateness->late, lateness->time) >= waits->least;
+    struct delay *delay = computed ? find_delay(waits, lateness) : NULL;
+    int64_t share = timeline_explain(lateness->late, lateness->punctual, lateness->time,
+                                     lateness->by, delay ? &delay->account : NULL);
 
-    if (lateness->call.kind && computing >= waits->least) {
-        delay = find_delay(waits, lateness);
-        push_span(late, (struct span){at - computing, at, &delay->account});
-        if (lateness->by > io)
-            blame(delay, lateness, MIN(computing, lateness->by - io));
-    }
-    for (int i = 0; i < IO_SLOTS; at += io_times[i++])
-        if (io_times[i] > 0)
-            push_span(late, (struct span){at, at + io_times[i], &stretch->io[i].activity->account});
-    restart(late, lateness->time);
-    return lateness->by > io ? delay : NULL;
-}
-
-static void charge(struct timeline *waiter, const struct timeline *late, int64_t from, int64_t to)
-{
-    from = MAX(from, waiter->stretch.start);
-    if (from >= to)
-        return;
-    for (unsigned i = late->span_count - MIN(late->span_count, SPANS); i < late->span_count; i++) {
-        struct span span = late->spans[i % SPANS];
-
-        span.start = MAX(span.start, from);
-        span.end = MIN(span.end, to);
-        if (span.end > span.start) {
-            account_cell(span.account, waiter->actor)->waited += span.end - span.start;
-            push_span(waiter, span);
-        }
-    }
-    if (waiter->operation.activity && waiter->call_start <= from && to <= waiter->call_end) {
-        waiter->operation.activity->loads[LOAD_LATE].time += to - from;
-        waiter->operation.cell->own -= MIN(to - from, waiter->operation.cell->own);
-    }
-    restart(waiter, to);
+    if (!delay || share == 0)
+        return NULL;
+    blame(delay, lateness, share);
+    return delay;
 }
 
 /* A rank that is in an I/O call was on time for all that the library does within it. */
@@ -273,7 +144,7 @@ static void wait_for_peer(struct waits *waits, enum wait_kind kind, const struct
     if (lateness.by < waits->least || waiter == lateness.late)
         return;
     explain(waits, &lateness);
-    charge(waiter, lateness.late, own->done_start, MIN(lateness.time, own->done_end));
+    timeline_wait(waiter, lateness.late, own->done_start, MIN(lateness.time, own->done_end));
 }
 
 /* A wait for several requests may last for other reasons than a small send among them. */
@@ -337,8 +208,8 @@ static void wait_for_last(struct waits *waits, const struct member *members, siz
         share_blame(waits, delay, members, count);
     for (size_t i = 0; i + 1 < count; i++)
         if (members[i].wait_end >= last->start - waits->least)
-            charge(timeline_of(waits, members[i].process), lateness.late, members[i].wait_start,
-                   MIN(lateness.time, members[i].wait_end));
+            timeline_wait(timeline_of(waits, members[i].process), lateness.late,
+                          members[i].wait_start, MIN(lateness.time, members[i].wait_end));
 }
 
 void waits_add_collective(struct waits *waits, const struct collective *collective)
@@ -347,11 +218,10 @@ void waits_add_collective(struct waits *waits, const struct collective *collecti
 
     if (last->start - members[0].start >= waits->least)
         wait_for_last(waits, members, collective->count);
-    /* All are level again, so nothing before this can make one late. */
     if ((last->kind->traits & (TRAIT_ALL_WAIT | TRAIT_NONBLOCKING | TRAIT_PERSISTENT)) ==
         TRAIT_ALL_WAIT)
         for (size_t i = 0; i < collective->count; i++)
-            restart(timeline_of(waits, members[i].process), last->start);
+            timeline_level(timeline_of(waits, members[i].process), last->start);
 }
 
 /* A rank that has finished waits for the job to end, whether or not its last call blocks. */
@@ -392,7 +262,7 @@ void waits_add_call(struct waits *waits, const struct call *call, const struct o
     }
     bool spins = call->count > 1 && polls_spin(call->time, call->end - call->start);
 
-    close_call(timeline);
+    timeline_close_call(timeline);
     timeline->before = timeline->call;
     timeline->call = (struct place){call->kind, call->site};
     timeline->call_start = call->start;
@@ -403,7 +273,7 @@ void waits_add_call(struct waits *waits, const struct call *call, const struct o
     else
         timeline->operation.activity = NULL;
     if (call->kind->op == OP_INIT)
-        restart(timeline, call->end);
+        timeline_level(timeline, call->end);
     else if (call->kind->op == OP_FINALIZE)
         finalize(waits, timeline);
 }
@@ -424,7 +294,7 @@ static void wait_for_exits(struct waits *waits, const struct team *team)
         struct timeline *timeline = &waits->timelines[team->first + i];
         const struct process *process = timeline->actor->process;
 
-        close_call(timeline);
+        timeline_close_call(timeline);
         timeline->operation.activity = NULL;
         members[i] = last_stop(process, (struct place){0}, process->end);
     }

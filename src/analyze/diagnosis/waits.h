@@ -5,15 +5,10 @@
  * blame passes along a chain. */
 #pragma once
 #include "analyze/collectives.h"
-#include "analyze/diagnosis/activities.h"
 #include "analyze/diagnosis/inquiry.h"
+#include "analyze/diagnosis/timeline.h"
 
 enum wait_kind { WAIT_LATE_SENDER, WAIT_LATE_RECEIVER, WAIT_COLLECTIVE, WAIT_LATE_ARRIVAL };
-
-struct place {
-    const struct kind *kind;
-    const struct site *site;
-};
 
 /* Waiting that is due to ranks that computed for longer before one call. What is due to their
  * longer I/O goes to the account of that activity instead. */

@@ -10,6 +10,8 @@
 #include "analyze/diagnosis/ranges.h"
 #include "analyze/diagnosis/rule.h"
 
+enum { RIVALS = 4, EPOCHS_MAX = 1 << 18 };
+
 /* The writes of one activity between two moments at which their rank communicates. */
 struct epoch {
     const struct io_activity *activity;
@@ -61,18 +63,25 @@ static void compare(struct overlaps *overlaps, const struct range *a, const stru
             MIN(a->end, b->end) - 1);
 }
 
-/* Equal starts stay in order of time, so a range's rival is its neighbour or the longest one. */
+/* Equal starts stay in order of time, so the latest few that reach a range are its likely rivals.
+ */
 static void sweep(void *state, const struct range *ranges, size_t count)
 {
-    const struct range *furthest = ranges;
+    const struct range *rivals[RIVALS];
+    int rival_count = 0;
 
-    for (const struct range *range = ranges + 1; range < ranges + count; range++) {
-        if (range[-1].end > range->start)
-            compare(state, range - 1, range);
-        if (furthest != range - 1 && furthest->end > range->start)
-            compare(state, furthest, range);
-        if (range->end >= furthest->end)
-            furthest = range;
+    for (const struct range *range = ranges; range < ranges + count; range++) {
+        int kept = 0;
+
+        for (int i = 0; i < rival_count; i++) {
+            if (rivals[i]->end <= range->start)
+                continue;
+            compare(state, rivals[i], range);
+            if (i > 0 || rival_count < RIVALS)
+                rivals[kept++] = rivals[i];
+        }
+        rivals[kept] = range;
+        rival_count = kept + 1;
     }
 }
 
@@ -123,7 +132,7 @@ static void add_write(struct overlaps *overlaps, const struct actor *actor, cons
         return;
     ranges_add(overlaps->ranges, overlaps->inquiry->activities->extents, call, operation,
                find_epoch(overlaps, actor, operation->activity));
-    if (ranges_full(overlaps->ranges) || overlaps->epochs->len > 1 << 18)
+    if (ranges_full(overlaps->ranges) || overlaps->epochs->len > EPOCHS_MAX)
         flush(overlaps);
 }
 
@@ -184,8 +193,8 @@ static void describe(const struct run *run, const struct fault *fault, struct fi
 {
     (void)run;
     finding->message =
-        g_strdup_printf("%s, with no message or collective call in between (%s in all).",
-                        fault->example, phrase_count(fault->count, "such overlap").text);
+        g_strdup_printf("%s, with no message or collective call in between.%s", fault->example,
+                        fault->count > 1 ? " There are more such overlaps." : "");
     finding->advice = g_strdup_printf(
         "Which data stays is a matter of chance. Give each rank its own %s, or let one rank write "
         "what they share. If overwriting is meant, order the writes with %s.",
