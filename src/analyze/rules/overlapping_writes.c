@@ -41,6 +41,8 @@ static struct epoch *epoch_at(const struct overlaps *overlaps, uint32_t index)
 
 static void compare(struct overlaps *overlaps, const struct range *a, const struct range *b)
 {
+    if (a->owner == b->owner)
+        return;
     const struct epoch *first = epoch_at(overlaps, a->owner),
                        *second = epoch_at(overlaps, b->owner);
     const struct run *run = overlaps->inquiry->run;

@@ -68,9 +68,10 @@ static void close_request(struct requests *requests, const struct call *call, en
 static void watch(void *state, const struct call *call, const struct operation *operation)
 {
     const struct kind *kind = call->kind;
-    int64_t id = call_value(call, FIELD_REQUEST, 0);
-
     (void)operation;
+    if (!call->notes && !call_has(call, FIELD_REQUEST))
+        return;
+    int64_t id = call_value(call, FIELD_REQUEST, 0);
     /* A library's own requests are its own business. */
     if (id && kind->traits & TRAIT_NONBLOCKING && !(kind->traits & TRAIT_PERSISTENT) &&
         call_is_outermost(call) && !call_value(call, FIELD_ERROR, 0))
