@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "analyze/align.h"
 #include "cli/command.h"
 
 enum { OPTION_RUN = 0x7000 };
@@ -75,6 +76,8 @@ struct run *input_open(const struct input *input)
     if (run && run->run_count > 1 && !input->number)
         command_warn("%s holds %d runs; this is the latest, and --run N picks another (1 to %d)",
                      path, run->run_count, run->run_count);
+    if (run)
+        align_clocks(run);
     return run;
 }
 

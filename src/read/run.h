@@ -123,7 +123,8 @@ struct run {
     int64_t lost_records;
     int64_t stored_bytes;
     int64_t clock_uncertainty; /* how far times on different hosts may be off, after alignment */
-    GPtrArray *processes;      /* by world and rank, then those without a rank by start */
+    int unaligned_hosts;  /* those, beside the first, that rest on their real-time clocks alone */
+    GPtrArray *processes; /* by world and rank, then those without a rank by start */
     GPtrArray *hosts, *names, *kinds, *sites, *comms; /* by index */
     GArray *missing_ranks;                            /* ints: ranks that left no trace */
     struct run_data *data;                            /* the reader's own */

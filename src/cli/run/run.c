@@ -129,6 +129,7 @@ static void prepare_tracing(const char *program)
         if (!outer)
             run_set("SONDE_FAMILY", unique_text());
         setenv("SONDE_TRACE", directory, true);
+        forward_to_other_hosts();
         if (!outer)
             watcher_start(directory, getenv("SONDE_RUN_ID"));
     }
@@ -159,8 +160,9 @@ static void leave_site_trace(void)
 int run_command(int argc, char **argv)
 {
     leave_site_trace();
-    char **command = options_take(argc, argv);
-    char *path = program_find(command[0]);
+    bool forwarded = argc > 2 && !strcmp(argv[1], FORWARDED_OPTION);
+    char **command = forwarded ? argv + 2 : options_take(argc, argv);
+    char *path = forwarded ? forward_receive(command[0]) : program_find(command[0]);
 
     if (!path)
         return cannot_run(command[0]);
@@ -168,7 +170,8 @@ int run_command(int argc, char **argv)
         run_warn_once(
             "%s is statically linked, so its calls cannot be traced; it runs all the same",
             command[0]);
-    prepare_tracing(command[0]);
+    if (!forwarded)
+        prepare_tracing(command[0]);
     execvp(path, command);
     int status = cannot_run(command[0]);
     free(path);

@@ -33,5 +33,11 @@ char *launcher_key(void);
 /* preload.c: false, with a warning, if the library cannot be preloaded. */
 bool preload_recorder(void);
 
+/* forward.c: call once all variables are set. */
+void forward_to_other_hosts(void);
+/* In a rank that was started with this option: takes up the outer run, and finds the program. */
+#define FORWARDED_OPTION "--forwarded"
+char *forward_receive(const char *program);
+
 /* watcher.c: starts the process that notes for how long this one lives. */
 void watcher_start(const char *directory, const char *key);

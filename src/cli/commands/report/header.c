@@ -51,6 +51,23 @@ static void print_outcome(const struct analysis *analysis)
            run->mode == MODE_SUMMARY ? " counted in summary mode" : "");
 }
 
+static void print_clocks(const struct run *run)
+{
+    int others = (int)run->hosts->len - 1;
+
+    if (others == 0)
+        return;
+    if (run->unaligned_hosts == others) {
+        printf("Times on different hosts agree only as well as their real-time clocks.\n");
+        return;
+    }
+    printf("The hosts' clocks are aligned to within about %s", TIME(run->clock_uncertainty));
+    if (run->unaligned_hosts)
+        printf(", but for %d host%s with only the real-time clock to go by", run->unaligned_hosts,
+               plural(run->unaligned_hosts));
+    printf(".\n");
+}
+
 static void print_gaps(const struct analysis *analysis, bool all)
 {
     const struct run *run = analysis->run;
@@ -99,6 +116,7 @@ void print_header(const struct analysis *analysis, bool all)
     if (analysis->overview.first)
         print_command(analysis->overview.first, all);
     print_outcome(analysis);
+    print_clocks(analysis->run);
     print_gaps(analysis, all);
     print_caveats(&analysis->overview);
 }
