@@ -164,21 +164,44 @@ static bool passes_names(struct selected *selected, const struct call *call)
            (label && matches(patterns, label->text, &selected->label_verdicts[label->index]));
 }
 
-struct selected *selected_open(const struct run *run, const struct selection *selection)
+struct selected *selected_new(const struct run *run, const struct selection *selection)
 {
     struct selected *selected = g_new0(struct selected, 1);
+
+    selected->selection = selection;
+    selected->path_verdicts = g_malloc0(run->names->len);
+    selected->label_verdicts = g_malloc0(run->names->len);
+    selected->kind_verdicts = g_malloc0(run->kinds->len);
+    return selected;
+}
+
+void selected_switch(struct selected *selected, const struct process *process)
+{
+    const struct selection *selection = selected->selection;
+
+    g_clear_pointer(&selected->cursor, cursor_close);
+    selected->cursor = cursor_open(&process, selection_has_process(selection, process) ? 1 : 0,
+                                   selection->from, selection->to);
+}
+
+struct cursor *selection_cursor(const struct run *run, const struct selection *selection,
+                                int64_t from)
+{
     g_autoptr(GPtrArray) processes = g_ptr_array_new();
 
     for (guint i = 0; i < run->processes->len; i++) {
         if (selection_has_process(selection, run->processes->pdata[i]))
             g_ptr_array_add(processes, run->processes->pdata[i]);
     }
-    selected->selection = selection;
-    selected->cursor = cursor_open((const struct process *const *)processes->pdata, processes->len,
-                                   selection->from, selection->to);
-    selected->path_verdicts = g_malloc0(run->names->len);
-    selected->label_verdicts = g_malloc0(run->names->len);
-    selected->kind_verdicts = g_malloc0(run->kinds->len);
+    return cursor_open((const struct process *const *)processes->pdata, processes->len, from,
+                       selection->to);
+}
+
+struct selected *selected_open(const struct run *run, const struct selection *selection)
+{
+    struct selected *selected = selected_new(run, selection);
+
+    selected->cursor = selection_cursor(run, selection, selection->from);
     return selected;
 }
 
@@ -202,7 +225,7 @@ const struct cursor *selected_cursor(const struct selected *selected)
 
 void selected_close(struct selected *selected)
 {
-    cursor_close(selected->cursor);
+    g_clear_pointer(&selected->cursor, cursor_close);
     g_free(selected->path_verdicts);
     g_free(selected->label_verdicts);
     g_free(selected->kind_verdicts);

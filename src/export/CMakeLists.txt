@@ -1,3 +1,26 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+option(SONDE_WITH_OTF2 "Let sonde export write OTF2, if libotf2 is found" ON)
+option(SONDE_WITH_SQLITE "Let sonde export write SQLite, if libsqlite3 is found" ON)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c timeline/*.c)
+list(FILTER sources EXCLUDE REGEX "/sqlite\\.c$")
 add_library(sonde_export STATIC ${sources})
 target_link_libraries(sonde_export PUBLIC sonde_analyze sonde_clog2)
+
+# Builds the sources that follow if the format is wanted and pkg-config finds PACKAGE.
+function(optional_format format package)
+    string(TOUPPER ${format} name)
+    if(SONDE_WITH_${name})
+        pkg_check_modules(${name} IMPORTED_TARGET ${package})
+    endif()
+    if(SONDE_WITH_${name} AND ${name}_FOUND)
+        target_sources(sonde_export PRIVATE ${ARGN})
+        target_link_libraries(sonde_export PRIVATE PkgConfig::${name})
+        target_compile_definitions(sonde_export PRIVATE SONDE_WITH_${name})
+        set_property(GLOBAL APPEND PROPERTY SONDE_FEATURES ${format})
+    else()
+        message(STATUS "sonde export is built without ${format}")
+    endif()
+endfunction()
+
+optional_format(otf2 otf2>=3.0 otf2/archive.c otf2/definitions.c otf2/io.c otf2/location.c otf2/mpi.c)
+optional_format(sqlite sqlite3 sqlite.c)

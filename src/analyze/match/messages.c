@@ -87,14 +87,6 @@ static const struct comm *comm_of(struct messages *messages, const struct call *
     return endpoint->comm;
 }
 
-/* A receive that overflows its buffer has still taken its message. */
-static bool failed(const struct call *call)
-{
-    const struct name *error = call_name(call, FIELD_ERROR);
-
-    return error && strcmp(error->text, "MPI_ERR_TRUNCATE") != 0;
-}
-
 static struct end *find_request(struct messages *messages, const struct call *call, bool take)
 {
     GHashTable *requests = endpoint_of(messages, call)->requests;
@@ -222,7 +214,7 @@ static void complete_end(struct messages *messages, struct end *end, const struc
 {
     struct envelope actual = end->envelope;
 
-    if (call_value(fields, FIELD_CANCELLED, 0) || failed(fields)) {
+    if (call_value(fields, FIELD_CANCELLED, 0) || call_lost_message(fields)) {
         channels_withdraw(messages->channels, end);
         return;
     }
@@ -244,7 +236,7 @@ static void count_stray(struct messages *messages, const struct call *note)
     if (origin && origin->layer == LAYER_MPI &&
         (origin->op == OP_RECV || origin->op == OP_SENDRECV) &&
         call_value(note, FIELD_PEER, PEER_NULL) != PEER_NULL &&
-        !call_value(note, FIELD_CANCELLED, 0) && !failed(note))
+        !call_value(note, FIELD_CANCELLED, 0) && !call_lost_message(note))
         count_receipt(messages, (struct envelope){0}, call_value(note, FIELD_BYTES, 0));
 }
 
@@ -287,7 +279,7 @@ static void add_transfer(struct messages *messages, const struct call *call)
     const struct side *incoming = op == OP_SENDRECV ? &exchanged : &received;
     bool has_request = call_value(call, FIELD_REQUEST, 0) != 0;
 
-    if (call->kind->traits & TRAIT_PERSISTENT || failed(call))
+    if (call->kind->traits & TRAIT_PERSISTENT || call_lost_message(call))
         return;
     if (op == OP_RECV && has_request && find_request(messages, call, false)) {
         /* A matched probe has posted it. */
@@ -314,7 +306,8 @@ static void add_probe(struct messages *messages, const struct call *call)
 {
     struct endpoint *endpoint = endpoint_of(messages, call);
 
-    if (call->ending != CALL_RETURNED || !call_value(call, FIELD_FOUND, 1) || failed(call))
+    if (call->ending != CALL_RETURNED || !call_value(call, FIELD_FOUND, 1) ||
+        call_lost_message(call))
         return;
     if (call_value(call, FIELD_REQUEST, 0))
         post_request(messages, call, call, &received);

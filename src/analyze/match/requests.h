@@ -20,3 +20,11 @@ static inline const struct site *note_origin_site(const struct call *note)
 {
     return process_site(note->process, call_value(note, FIELD_ORIGIN_SITE, 0));
 }
+
+/* A receive that overflows its buffer has still taken its message. */
+static inline bool call_lost_message(const struct call *call)
+{
+    const struct name *error = call_name(call, FIELD_ERROR);
+
+    return error && strcmp(error->text, "MPI_ERR_TRUNCATE") != 0;
+}
