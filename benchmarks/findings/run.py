@@ -63,7 +63,8 @@ Step = Callable[[Any, float, int], int]
 
 def random_write(process: Any, time: float, _: int) -> int:
     offset = (random.randrange(1 << 24) * process.trace.size + process.rank) * 64
-    process.call("pwrite", time, time + 5e-5, path="/data/out", offset=offset, bytes=64, site="a.c:1")
+    process.call("pwrite", time, time + 5e-5, path="/data/out", offset=offset, bytes=64,
+                 site="a.c:1")
     return 1
 
 
@@ -99,7 +100,8 @@ def all_three(process: Any, time: float, step: int) -> int:
 
 def time_report(parent: str, name: str, make: Step, ranks: int, steps: int) -> None:
     trace = traces.Trace(ranks)
-    calls = sum(make(process, step * 2e-4, step) for process in trace.ranks for step in range(steps))
+    calls = sum(make(process, step * 2e-4, step)
+                for process in trace.ranks for step in range(steps))
     times = max(1, round(CALLS / calls)) if ranks < 1000 else 1
     with tempfile.TemporaryDirectory(dir=parent) as folder:
         trace.write(f"{folder}/t", times=times, period=steps * 2e-4)

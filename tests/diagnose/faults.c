@@ -286,7 +286,7 @@ static void busy_polling(void)
 
 static void failed_io(void)
 {
-    int fd = open("own.dat", O_CREAT | (repaired ? O_WRONLY : O_RDONLY), 0600);
+    int fd = open(rank ? "one.dat" : "zero.dat", O_CREAT | (repaired ? O_WRONLY : O_RDONLY), 0600);
     ssize_t ignored = write(fd, buffer, 8); // line: failed-io
 
     (void)ignored;
@@ -298,7 +298,6 @@ static void overlapping_writes(void)
     MPI_Offset at = rank * (repaired ? 1024 : 1000);
 
     MPI_File_write_at(file, at, buffer, 1024, MPI_BYTE, IGNORE); // line: overlapping-writes
-    usleep(DELAY_US / 2);
     MPI_File_close(&file);
 }
 

@@ -112,7 +112,8 @@ def independent_io(job, variant):
             continue
         for i in range(200):
             piece = i * 4 + rank.number if variant == FAULT else rank.number * 400 + 2 * i
-            rank.io("MPI_File_write_at", 2e-3, piece * KIB, KIB, inside=[system("pwrite", 1e-3, KIB)])
+            rank.io("MPI_File_write_at", 2e-3, piece * KIB, KIB,
+                    inside=[system("pwrite", 1e-3, KIB)])
 
 
 @scene("read-modify-write", 0.2 + 0.2 * 3 / 4, ALL, "io.c:10", PATH)
@@ -299,7 +300,8 @@ def overlapping_writes(job, variant):
 def unfinished_request(job, variant):
     """The look-alike frees its request."""
     zero, one = job.ranks[:2]
-    zero.call("MPI_Isend", 1e-6, comm=zero.world, peer=1, tag=0, bytes=8, request=1, site="comm.c:20")
+    zero.call("MPI_Isend", 1e-6, comm=zero.world, peer=1, tag=0, bytes=8, request=1,
+              site="comm.c:20")
     one.call("MPI_Recv", 1e-5, comm=one.world, peer=0, tag=0, bytes=8)
     if variant == REPAIRED:
         zero.call("MPI_Wait", 1e-6, notes=[note("DONE", request=1, origin="MPI_Isend")])

@@ -56,7 +56,8 @@ def test_a_message_in_flight_is_no_deadlock():
 def test_a_message_with_another_tag_does_not_help():
     trace = Trace(ranks=2)
     for process in trace.ranks:
-        process.call("MPI_Send", 0.9, 0.99, comm=process.world, peer=1 - process.rank, tag=1, bytes=8)
+        process.call("MPI_Send", 0.9, 0.99, comm=process.world, peer=1 - process.rank, tag=1,
+                     bytes=8)
         stuck(process, "MPI_Recv", peer=1 - process.rank, tag=2)
     report = killed(trace)
     assert faults(report) == [("deadlock", [0, 1])] and report["messages"]["unmatched"] == 2

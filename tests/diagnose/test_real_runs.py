@@ -159,3 +159,11 @@ def test_demo_names_the_line_and_its_switch_repairs_it():
     assert re.search(r"1\. independent-io: .*\n +checkpoint\.c:\d+, ranks 0-", slow)
     repaired = tools.run(tools.ROOT / "scripts/demo", tools.BUILD, "--collective").stdout
     assert "MPI_File_write_all" in repaired and "independent-io" not in repaired
+
+
+def test_jobs_of_one_script_keep_their_messages_apart():
+    job = shlex.join(map(str, [*tools.MPICH.launcher(2), program(tools.MPICH), "late-sender"]))
+    tools.sonde("run", "-o", "trace", "sh", "-c", f"{job} repaired && {job}")
+    report = tools.report("trace")
+    assert report["messages"] == {"count": 6, "bytes": 48, "unmatched": 0, "backwards": 0}
+    assert found(report, "late-sender")["ranks"] == [0]

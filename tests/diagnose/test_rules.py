@@ -234,3 +234,28 @@ def test_any_mixture_stays_within_the_run(seed):
     seconds = [finding["seconds"] for finding in report["findings"]]
     assert seconds == sorted(seconds, reverse=True) and min(seconds, default=0) >= 0
     assert sum(seconds) <= report["run"]["seconds"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_dropped_and_unfinished_calls_never_break_the_analysis(seed):
+    chance, job = random.Random(seed), Job()
+    for kind in chance.sample(sorted(SCENES), 8):
+        SCENES[kind][0](job, chance.choice([FAULT, ALIKE]))
+        job.together()
+    for rank in job:
+        calls = [call for call in rank.process.threads[0] if chance.random() < 0.8]
+        rank.process.threads[0] = calls[:chance.randrange(1, len(calls) + 1)]
+        rank.process.threads[0][-1].end = None
+    job.trace.processes.remove(chance.choice(job.trace.ranks))
+    report = tools.report(job.trace.write("trace", seconds=job.ranks[0].now + 1))
+    assert sum(len(group["ranks"]) for group in report["standstill"]["groups"]) == 3
+    assert sum(finding["seconds"] for finding in report["findings"]) <= report["run"]["seconds"]
+    assert "There is no trace of rank" in tools.sonde("report", "trace").stdout
+
+
+def test_a_slow_return_from_a_barrier_does_not_order_the_writes_after_it():
+    job = Job(ranks=2)
+    for rank in job:
+        rank.call("MPI_Barrier", 1e-5 + 0.1 * rank.number, comm=rank.world)
+        rank.io("pwrite", 1e-5, 0, KIB)
+    assert [each["kind"] for each in findings(job)] == ["overlapping-writes"]

@@ -16,8 +16,10 @@ static const struct side received = {false, FIELD_PEER, FIELD_TAG, FIELD_BYTES};
 static const struct side exchanged = {false, FIELD_SOURCE, FIELD_RECV_TAG, FIELD_RECEIVED};
 
 struct endpoint {
-    GHashTable *requests; /* the ends that are not settled, by request */
-    int64_t comm_id;      /* the latest, and its object */
+    /* The ends that are not settled, by request. */
+    struct end *near[NEAR_REQUESTS];
+    GHashTable *older;
+    int64_t comm_id; /* the latest, and its object */
     const struct comm *comm;
     /* A blocking probe does the waiting for the receive that comes next. */
     bool probed;
@@ -53,7 +55,7 @@ struct messages *messages_new(const struct run *run, message_callback *matched, 
 void messages_free(struct messages *messages)
 {
     for (guint i = 0; i < messages->run->processes->len; i++)
-        g_clear_pointer(&messages->endpoints[i].requests, g_hash_table_unref);
+        g_clear_pointer(&messages->endpoints[i].older, g_hash_table_unref);
     channels_free(messages->channels);
     g_array_unref(messages->open);
     g_free(messages->endpoints);
@@ -89,24 +91,32 @@ static const struct comm *comm_of(struct messages *messages, const struct call *
 
 static struct end *find_request(struct messages *messages, const struct call *call, bool take)
 {
-    GHashTable *requests = endpoint_of(messages, call)->requests;
-    void *key = request_key(LAYER_MPI, call_value(call, FIELD_REQUEST, 0)), *end = NULL;
+    struct endpoint *endpoint = endpoint_of(messages, call);
+    int64_t request = call_value(call, FIELD_REQUEST, 0);
+    struct end **near = &endpoint->near[(uint64_t)request % NEAR_REQUESTS];
+    void *key = request_key(LAYER_MPI, request), *end = NULL;
 
-    if (!requests)
+    if (*near && (*near)->request == request)
+        return take ? g_steal_pointer(near) : *near;
+    if (!endpoint->older)
         return NULL;
     if (!take)
-        return g_hash_table_lookup(requests, key);
-    g_hash_table_steal_extended(requests, key, NULL, &end);
+        return g_hash_table_lookup(endpoint->older, key);
+    g_hash_table_steal_extended(endpoint->older, key, NULL, &end);
     return end;
 }
 
 static void keep_request(struct messages *messages, const struct call *call, struct end *end)
 {
     struct endpoint *endpoint = endpoint_of(messages, call);
+    struct end **near = &endpoint->near[(uint64_t)end->request % NEAR_REQUESTS];
 
-    if (!endpoint->requests)
-        endpoint->requests = g_hash_table_new(NULL, NULL);
-    g_hash_table_insert(endpoint->requests, request_key(LAYER_MPI, end->request), end);
+    if (*near && (*near)->request != end->request) {
+        if (!endpoint->older)
+            endpoint->older = g_hash_table_new(NULL, NULL);
+        g_hash_table_insert(endpoint->older, request_key(LAYER_MPI, (*near)->request), *near);
+    }
+    *near = end;
 }
 
 static void count_receipt(struct messages *messages, struct envelope envelope, int64_t bytes)
@@ -430,10 +440,13 @@ struct message_totals messages_finish(struct messages *messages)
 
     for (guint i = 0; i < processes->len; i++) {
         const struct process *process = processes->pdata[i];
-        GHashTable *requests = messages->endpoints[process->index].requests;
+        const struct endpoint *endpoint = &messages->endpoints[process->index];
 
-        if (requests)
-            g_hash_table_foreach(requests, abandon_request, messages->channels);
+        if (endpoint->older)
+            g_hash_table_foreach(endpoint->older, abandon_request, messages->channels);
+        for (int slot = 0; slot < NEAR_REQUESTS; slot++)
+            if (endpoint->near[slot])
+                abandon_request(NULL, endpoint->near[slot], messages->channels);
         if (process->flags & (PROCESS_SUMMARY | PROCESS_OVER_LIMIT))
             add_tallies(&messages->totals, process);
     }

@@ -2,6 +2,10 @@
 #pragma once
 #include "read/call.h"
 
+/* Most requests are done within a few calls. They stay in this many slots, by their number, and
+ * never reach a hash table. */
+enum { NEAR_REQUESTS = 16 };
+
 /* For g_direct_hash. Each layer numbers its own requests, but MPI-IO shares MPI's numbers. */
 static inline void *request_key(enum layer layer, int64_t request)
 {

@@ -22,7 +22,8 @@ struct epoch {
 
 struct writer {
     int64_t heard;
-    uint32_t open; /* its latest epoch that awaits a signal, or 0 */
+    int64_t completed_at; /* the start of its latest collective call that the others waited for */
+    uint32_t open;        /* its latest epoch that awaits a signal, or 0 */
 };
 
 struct overlaps {
@@ -148,7 +149,25 @@ static void communicate(struct overlaps *overlaps, struct writer *writer, const 
         writer->open = 0;
     }
     if (op != OP_SEND && op != OP_UNLOCK)
-        writer->heard = call->end;
+        writer->heard = call->start == writer->completed_at ? call->start : call->end;
+}
+
+/* A member hears nothing that was signalled after the last one came, however late it returns. The
+ * last one's call is yet to be watched. */
+static void gather(void *state, const struct collective *collective)
+{
+    struct overlaps *overlaps = state;
+    const struct member *last = &collective->members[collective->count - 1];
+
+    for (const struct member *member = collective->members; member <= last; member++) {
+        struct writer *writer =
+            &overlaps->writers[ledger_actor(overlaps->inquiry->ledger, member->process)->index];
+
+        if (member == last)
+            writer->completed_at = last->start;
+        else if (writer->heard == member->end)
+            writer->heard = MIN(member->end, last->start);
+    }
 }
 
 /* Appends cannot collide, and the offsets recorded for them are only what each rank believed. */
@@ -228,5 +247,6 @@ static void end(void *state)
     g_free(overlaps);
 }
 
-const struct watcher rule_overlapping_writes = {~OP_BIT(OP_READ), .begin = begin, .call = watch,
+const struct watcher rule_overlapping_writes = {~OP_BIT(OP_READ), .begin = begin,
+                                                .call = watch,    .collective = gather,
                                                 .finish = finish, .end = end};

@@ -3,8 +3,7 @@
 #include "analyze/diagnosis/rule.h"
 #include "analyze/match/requests.h"
 
-/* Most requests are done within a few calls, and never reach the table. */
-enum { NEAR_REQUESTS = 16, TABLED_MAX = 1 << 19 };
+enum { TABLED_MAX = 1 << 19 };
 
 struct request {
     void *key; /* NULL if the slot is free */
