@@ -8,6 +8,9 @@
 #define LOCAL_PREFIX "sonde-"
 #define LOCAL_SUFFIX ".live"
 
+/* A process that could not begin its file leaves an empty one: "FAMILY.HOST.PID" and this. */
+#define UNTRACED_SUFFIX ".untraced"
+
 /* NULL-terminated, in order of trust. */
 extern const char *const launcher_rank_variables[];
 extern const char *const launcher_size_variables[];

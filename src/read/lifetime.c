@@ -52,7 +52,11 @@ void lifetimes_find(struct run *run)
 
         if (process->data->pulse.realtime)
             g_hash_table_insert(watched, (char *)process->data->family, process);
-        g_hash_table_add(pids, system_identity(process));
+        char *identity = system_identity(process);
+        const struct process *before = g_hash_table_lookup(pids, identity);
+        if (before)
+            before->data->has_successor = true;
+        g_hash_table_insert(pids, identity, process);
     }
     run->pid_count = (int)g_hash_table_size(pids);
     for (guint i = 0; i < run->processes->len; i++) {
@@ -121,7 +125,8 @@ bool lifetimes_ended_in_order(const struct run *run)
             g_hash_table_insert(first_of_family, (char *)process->data->family,
                                 (void *)(first = process));
         bool was_launched = process->pid == first->pid && process->host == first->host;
-        if ((was_launched || process->rank >= 0) && !process_has_ended(process))
+        if ((was_launched || process->rank >= 0) &&
+            (!process_has_ended(process) || process_became_untraced(process)))
             return false;
         if (process->rank >= 0 && !(process->flags & PROCESS_FINALIZED))
             return false;

@@ -26,6 +26,7 @@ struct process_data {
     GArray *meanings;             /* of the ids after those */
     GHashTable *mpe_roles;        /* NULL unless it logged MPE events; see mpe/roles.h */
     bool started_mpi;
+    bool has_successor;           /* the image that an exec put in its place is in the trace */
     uint64_t last_tick;           /* of anything that it recorded */
     const struct process *pulsed; /* the process whose watcher speaks for this one, or NULL */
 };
@@ -73,3 +74,7 @@ void ranks_assign(struct run *run);
  * each change of the clocks, their times. */
 void lifetimes_find(struct run *run);
 bool lifetimes_ended_in_order(const struct run *run);
+
+/* untraced.c: notes the programs that ran, but left no records. */
+void note_untraced_programs(struct run *run);
+bool process_became_untraced(const struct process *process);

@@ -85,8 +85,9 @@ struct process *process_load(struct store *store, struct stored_process *stored,
     data->properties = properties;
     data->meanings = g_array_new(false, true, sizeof(struct meaning));
     take_properties(process, (struct properties){properties, block->header.raw_size});
-    if (g_str_has_suffix(data->live_path, LOCAL_SUFFIX) &&
-        !store_blocks(stored, BLOCK_STATUS, &count)) {
+    /* Blocks that were collected before an exec are out of date if it failed. */
+    load_state(stored, BLOCK_STATUS, &data->status, sizeof data->status, loader);
+    if (g_str_has_suffix(data->live_path, LOCAL_SUFFIX) && !(data->status.flags & PROCESS_EXITED)) {
         store_add_file(store, data->live_path);
         store_sort(stored);
     }

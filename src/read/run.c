@@ -199,6 +199,7 @@ static void load_run(struct run *run, struct loader *loader)
     for (guint i = 0; i < run->hosts->len; i++)
         clock_fit(((struct host *)run->hosts->pdata[i])->clock, run->started);
     run_clocks_changed(run);
+    note_untraced_programs(run);
     sum_up(run);
     g_ptr_array_sort(run->processes, compare_ranks);
     for (guint i = 0; i < run->processes->len; i++)

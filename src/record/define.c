@@ -11,6 +11,7 @@
 #include "record/kernel.h"
 #include "record/lock.h"
 #include "record/process.h"
+#include "record/settings.h"
 
 enum {
     LIVE_CAPACITY = 8 << 10,
@@ -19,6 +20,7 @@ enum {
     KNOWN_MAX = 1 << 17,
     FIRST_KNOWN_MAX = 1 << 11,
     PROBES = 8,
+    SUMMARY_DETAILS_SIZE = 128 << 10,
 };
 
 /* 96 bits of hash stand for the content, which is not kept. `id` is stored last. */
@@ -165,6 +167,19 @@ static COLD uint32_t define_new(const struct new_definition *definition, struct 
     return id;
 }
 
+/* Counters do not use these definitions; they only describe the calls that a job was killed in. A
+ * loop can make new ones for ever, so a summary has a budget for each sort. */
+static bool fits_summary(const struct new_definition *definition)
+{
+    static uint64_t spent[DEF_NUMBERS + 1];
+    enum definition_tag tag = definition->tag;
+
+    if (tag != DEF_COMM && tag != DEF_DATATYPE && tag != DEF_VIEW && tag != DEF_NUMBERS)
+        return true;
+    return __atomic_fetch_add(&spent[tag], definition->count * sizeof(int64_t) + definition->size,
+                              __ATOMIC_RELAXED) < SUMMARY_DETAILS_SIZE;
+}
+
 int64_t sonde_rec_define(enum definition_tag tag, const int64_t *numbers, size_t count,
                          const void *bytes, size_t size)
 {
@@ -175,6 +190,8 @@ int64_t sonde_rec_define(enum definition_tag tag, const int64_t *numbers, size_t
     look_up(wanted, &id);
     if (id || !process_is_recording())
         return id;
+    if (__atomic_load_n(&rec_settings.counts_only, __ATOMIC_RELAXED) && !fits_summary(&definition))
+        return 0;
     return define_new(&definition, wanted);
 }
 

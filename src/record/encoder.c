@@ -25,6 +25,7 @@ void encoder_start(struct encoder *encoder, uint32_t thread, struct frame *frame
     encoder->commit_base = ((uint64_t)encoder->sequence << 32) - (uintptr_t)data;
     encoder->first_tick = encoder->tick;
     encoder->idle_slot = NULL;
+    encoder->idle_end = NULL;
     encoder->slot_count = 0;
     memset(encoder->slot_index, 0, sizeof encoder->slot_index);
     encoder->depth = 0;

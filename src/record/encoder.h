@@ -9,6 +9,7 @@
 #include "record/clock.h"
 #include "record/frame.h"
 #include "record/kernel.h"
+#include "record/polls.h"
 
 enum {
     SLOT_INDEX_SIZE = 2 * SLOTS_MAX,
@@ -44,6 +45,7 @@ struct encoder {
 
     uint16_t slot_index[SLOT_INDEX_SIZE]; /* slot numbers plus one, by hash */
     struct slot slots[SLOTS_MAX];
+    struct spin spin;
 };
 
 /* Begins a thread's events, restating its calls in progress, so that a block can be read alone. */
@@ -96,7 +98,8 @@ static ALWAYS_INLINE void encoder_enter(struct encoder *encoder, struct frame *f
     uint64_t ticks = timed ? encoder_advance(encoder, clock_ticks()) : 0;
     frame->start = encoder->tick;
     frame->slot = slot;
-    frame->repeat_at = changes ? NULL : at;
+    frame->entry = at;
+    frame->changed = changes != 0;
 
     if (LIKELY(slot->number < EVENT_ENTER_FAR)) {
         *at++ = (uint8_t)slot->number;
@@ -154,13 +157,9 @@ static ALWAYS_INLINE void encoder_leave_idle(struct encoder *encoder, const stru
 {
     struct fold *run = &encoder->idle_run;
 
-    if (frame->slot != encoder->idle_slot || frame->repeat_at != encoder->idle_end ||
-        !frame->repeat_at || !leaves_as_before(frame, values)) {
-        encoder_leave(encoder, frame, values, now);
-        *run = (struct fold){1, encoder->tick - frame->start, encoder->tick - frame->start};
-        encoder->idle_start = frame->start;
-        encoder->idle_slot = frame->slot;
-        encoder->idle_end = encoder->at;
+    if (frame->slot != encoder->idle_slot || frame->entry != encoder->idle_end || frame->changed ||
+        !leaves_as_before(frame, values)) {
+        polls_leave(encoder, frame, values, now);
         return;
     }
     run->busy += encoder_advance(encoder, now);

@@ -10,7 +10,7 @@
 #include "format/state.h"
 #include "record/lock.h"
 #include "record/output.h"
-#include "record/record.h"
+#include "record/process.h"
 #include "record/settings.h"
 #include "record/warn.h"
 
@@ -62,7 +62,8 @@ static bool append_live(struct output *output, const struct block_header *header
     return output_append(output, scratch, block_span(header));
 }
 
-static bool create_named_file(void)
+/* Returns how many files this pid has made before, or -1. */
+static int create_named_file(void)
 {
     enum { IMAGES_MAX = 100000 };
     char prefix[FILE_PREFIX_MAX], name[FILE_PREFIX_MAX + 32];
@@ -73,19 +74,51 @@ static bool create_named_file(void)
     for (int image = 0; image < IMAGES_MAX; image++) {
         snprintf(name, sizeof name, "%s%d.%d", prefix, getpid(), image);
         if (output_create(&trace, rec_settings.directory, name, 0666))
-            return true;
+            return image;
         if (errno != EEXIST)
             break;
     }
+    return -1;
+}
+
+static bool warn_of_loss(const struct output *output)
+{
+    warn_cannot_write(output == &local ? rec_settings.local_directory : rec_settings.directory,
+                      process_has_started() ? "the program goes on, and lost records are counted"
+                                            : "the program runs untraced");
     return false;
 }
 
-static bool create_local_file(void)
+/* The image before an exec has copied its local file into the trace, but could not remove it: the
+ * exec might have failed. The status is that file's first block. */
+static void remove_replaced_local_file(int image)
+{
+    const char *name = strrchr(trace.path, '/') + 1;
+    char *path = local.path;
+    struct {
+        struct block_header header;
+        uint64_t commit;
+        struct status status;
+        char end;
+    } first;
+
+    if (snprintf(path, sizeof local.path, "%s/" LOCAL_PREFIX "%.*s.%d" LOCAL_SUFFIX,
+                 rec_settings.local_directory, (int)(strrchr(name, '.') - name), name,
+                 image) < (int)sizeof local.path &&
+        kernel_read_text(path, (char *)&first, sizeof first) == sizeof first - 1 &&
+        (first.status.flags & PROCESS_REPLACED))
+        syscall(SYS_unlinkat, AT_FDCWD, path, 0);
+}
+
+static bool create_local_file(int image)
 {
     char name[NAME_MAX + 1];
 
+    if (image > 0)
+        remove_replaced_local_file(image - 1);
+    syscall(SYS_mkdirat, AT_FDCWD, rec_settings.local_directory, 0777);
     snprintf(name, sizeof name, LOCAL_PREFIX "%s" LOCAL_SUFFIX, strrchr(trace.path, '/') + 1);
-    return output_create(&local, rec_settings.local_directory, name, 0600);
+    return output_create(&local, rec_settings.local_directory, name, 0600) || warn_of_loss(&local);
 }
 
 static bool prepare_memory(void)
@@ -99,13 +132,31 @@ static bool prepare_memory(void)
 
 bool file_create(uint64_t id)
 {
+    int image = prepare_memory() ? create_named_file() : -1;
+
     process_id = id;
-    if (!prepare_memory() || !create_named_file())
+    if (image < 0)
         return false;
     struct block_header pulse = live_header(BLOCK_PULSE, 0, sizeof(struct pulse));
     if (!append_live(&trace, &pulse, sizeof(struct pulse)))
         return false;
-    return (!rec_settings.always_local && maps_safely(trace.fd)) || create_local_file();
+    return (!rec_settings.always_local && maps_safely(trace.fd)) || create_local_file(image);
+}
+
+void file_give_up(void)
+{
+    char prefix[FILE_PREFIX_MAX], name[FILE_PREFIX_MAX + 32];
+
+    if (*trace.path)
+        syscall(SYS_unlinkat, AT_FDCWD, trace.path, 0);
+    if (*local.path)
+        syscall(SYS_unlinkat, AT_FDCWD, local.path, 0);
+    file_forget();
+    /* A disk that has no room for bytes mostly has room for a name. */
+    trace_file_prefix(prefix, rec_settings.family);
+    snprintf(name, sizeof name, "%s%d" UNTRACED_SUFFIX, prefix, getpid());
+    output_create(&trace, rec_settings.directory, name, 0666);
+    file_forget();
 }
 
 bool file_move(const char *directory)
@@ -124,13 +175,6 @@ void file_forget(void)
 {
     output_close(&trace);
     output_close(&local);
-}
-
-static bool warn_of_loss(const struct output *output)
-{
-    warn_cannot_write(output == &local ? rec_settings.local_directory : rec_settings.directory,
-                      "the program goes on, and lost records are counted");
-    return false;
 }
 
 bool file_append(struct block_header header, const void *payload, size_t size)
@@ -168,14 +212,14 @@ const char *file_local_path(void)
     return local.path;
 }
 
-void file_collect(void)
+void file_collect(bool for_good)
 {
     if (!*local.path || !output_regain(&local))
         return;
     void *blocks = kernel_map(local.size, local.fd, 0);
     if (!blocks)
         return;
-    if (output_append(&trace, blocks, local.size) || warn_of_loss(&trace))
+    if ((output_append(&trace, blocks, local.size) || warn_of_loss(&trace)) && for_good)
         syscall(SYS_unlinkat, AT_FDCWD, local.path, 0);
     kernel_unmap(blocks, local.size);
 }

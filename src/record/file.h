@@ -5,6 +5,8 @@
 
 /* Creates the file for the process `id`, with its pulse block. On failure errno says why. */
 bool file_create(uint64_t id);
+/* Removes what a start that failed has made, and leaves an empty file that tells readers so. */
+void file_give_up(void);
 /* Renames it into another folder, unless that has a file of its name. */
 bool file_move(const char *directory);
 /* Drops what a forked child inherited. */
@@ -19,5 +21,5 @@ struct live *file_map(enum block_type type, uint32_t stream, size_t capacity);
 uint64_t file_size(void);
 /* The node-local file that holds the live blocks, or "" if they are in the trace file. */
 const char *file_local_path(void);
-/* Copies node-local live blocks into the trace file, and removes their file. */
-void file_collect(void);
+/* Copies node-local live blocks into the trace file, and `for_good` removes their file. */
+void file_collect(bool for_good);

@@ -20,7 +20,8 @@ struct __attribute__((aligned(256))) frame {
     enum sink sink;
 
     struct slot *slot;     /* events: NULL once the block in which it began is sealed */
-    uint8_t *repeat_at;    /* events: where its entry begins, if that changed no value */
+    uint8_t *entry;        /* events: where its entry begins */
+    bool changed;          /* events: whether that has other values than expected */
     uint64_t nested_ticks; /* counters */
 
     /* A constant 0, the enter values, and for counters the leave values. */

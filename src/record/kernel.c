@@ -23,7 +23,7 @@ bool kernel_is_still(int fd, struct file_identity identity)
 
 size_t kernel_read_text(const char *path, char *text, size_t size)
 {
-    int fd = kernel_open(path, O_RDONLY, 0);
+    int fd = kernel_open(path, O_RDONLY | O_NONBLOCK, 0);
     long length = fd < 0 ? 0 : syscall(SYS_read, fd, text, size - 1);
 
     if (fd >= 0)

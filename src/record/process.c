@@ -101,7 +101,7 @@ static void start(void)
 
     if (*rec_settings.directory && !recording) {
         warn_cannot_write(rec_settings.directory, "the program runs untraced");
-        file_forget();
+        file_give_up();
     }
     __atomic_store_n(&rec_process->phase, recording ? RECORDING : UNTRACED, __ATOMIC_RELEASE);
 }
@@ -192,7 +192,7 @@ void process_finish(enum process_flag why, int exit_status)
     rec_process->status->end_tick = (uint64_t)end.tick;
     rec_process->status->end_realtime = end.realtime;
     sonde_rec_flag(why);
-    file_collect();
+    file_collect(why == PROCESS_EXITED);
 }
 
 void sonde_rec_flag(enum process_flag flag)

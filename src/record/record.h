@@ -73,7 +73,7 @@ REC_EXPORT struct rec_call sonde_rec_begin(struct rec_kind *kind, rec_caller cal
                                            const int64_t *values);
 /* Ends the call, and any that were left open inside it. Only its own thread may. */
 REC_EXPORT void sonde_rec_leave(struct rec_call call, const int64_t *values);
-/* As sonde_rec_leave, for a poll that found nothing. A run of equal ones becomes one record. */
+/* As sonde_rec_leave, for a poll that found nothing. Equal ones in a spin become one record. */
 REC_EXPORT void sonde_rec_leave_idle(struct rec_call call, const int64_t *values);
 /* Fixes the call's end now, so that slow bookkeeping before sonde_rec_leave is not its time. */
 REC_EXPORT void sonde_rec_stop(struct rec_call call);
@@ -92,7 +92,8 @@ REC_EXPORT int64_t sonde_rec_site(struct rec_call call);
 
 /* For FIELD_ORIGIN. */
 REC_EXPORT int64_t sonde_rec_kind(struct rec_kind *kind);
-/* Stores a definition of up to 1 MiB, or finds an equal one, which takes no lock or system call. */
+/* Stores a definition of up to 1 MiB, or finds an equal one, which takes no lock or system call.
+ * Summary mode gives 0 once it has enough communicators, datatypes, views or shapes. */
 REC_EXPORT int64_t sonde_rec_define(enum definition_tag tag, const int64_t *numbers, size_t count,
                                     const void *bytes, size_t size);
 /* A DEF_TEXT; 0 for NULL. */

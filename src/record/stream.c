@@ -44,12 +44,24 @@ static struct stream *make_stream(void)
     return stream;
 }
 
+static void apply_size_limit(void)
+{
+    if (file_size() >= rec_settings.size_limit && !rec_settings.counts_only) {
+        __atomic_store_n(&rec_settings.counts_only, true, __ATOMIC_RELAXED);
+        settings_changed();
+        sonde_rec_flag(PROCESS_OVER_LIMIT);
+        sonde_rec_warn("the trace has reached its size limit; going on in summary mode", NULL);
+    }
+}
+
 static struct stream *take_stream(void)
 {
     HOLD_LOCK();
     struct stream *stream = rec_process->idle_streams;
 
     if (stream) {
+        /* Short-lived threads seal their blocks without ever filling one. */
+        apply_size_limit();
         rec_process->idle_streams = stream->next_idle;
     } else if (!(stream = make_stream())) {
         sonde_rec_warn("out of memory; the program goes on, and lost records are counted", NULL);
@@ -119,20 +131,25 @@ struct stream *stream_find(uintptr_t here)
     return stream;
 }
 
+/* Names go before the calls that use them, so that a file that is cut short keeps its sense. */
+static void seal(struct stream *stream)
+{
+    define_seal();
+    encoder_seal(&stream->encoder, stream->number);
+}
+
+static void turn_block(struct stream *stream)
+{
+    seal(stream);
+    encoder_start(&stream->encoder, stream->thread, stream->frames, stream->depth);
+    routes_forget(&stream->routes);
+}
+
 void stream_turn_block(struct stream *stream)
 {
     HOLD_LOCK();
-    /* Names go before the calls that use them, so that a file that is cut short keeps its sense. */
-    define_seal();
-    encoder_seal(&stream->encoder, stream->number);
-    encoder_start(&stream->encoder, stream->thread, stream->frames, stream->depth);
-    routes_forget(&stream->routes);
-    if (file_size() >= rec_settings.size_limit && !rec_settings.counts_only) {
-        __atomic_store_n(&rec_settings.counts_only, true, __ATOMIC_RELAXED);
-        settings_changed();
-        sonde_rec_flag(PROCESS_OVER_LIMIT);
-        sonde_rec_warn("the trace has reached its size limit; going on in summary mode", NULL);
-    }
+    turn_block(stream);
+    apply_size_limit();
 }
 
 void stream_abandon(struct stream *stream, uint32_t depth)
@@ -170,7 +187,7 @@ static void retire(struct stream *stream)
     stream_abandon(stream, 0);
     HOLD_LOCK();
     if (stream->encoder.live)
-        encoder_seal(&stream->encoder, stream->number);
+        seal(stream);
     stream->next_idle = rec_process->idle_streams;
     rec_process->idle_streams = stream;
 }
@@ -200,7 +217,8 @@ void stream_seal_own(void)
     for (struct stream *stream = kept_stream; stream; stream = stream->spare) {
         if (stream->busy == STREAM_FREE && stream->encoder.live) {
             stream_claim(stream, (uintptr_t)__builtin_frame_address(0));
-            stream_turn_block(stream);
+            HOLD_LOCK();
+            turn_block(stream);
             stream_release(stream);
         }
     }

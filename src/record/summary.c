@@ -206,12 +206,16 @@ static ALWAYS_INLINE struct key key_of(const struct frame *frame, struct ancestr
 {
     int64_t parent = instant ? either(value_of(frame, FIELD_ORIGIN), above.parent) : above.parent;
     int64_t site = instant ? value_or(frame, FIELD_ORIGIN_SITE, frame->site) : frame->site;
+    /* A request that was cancelled has exchanged no message with its peer. */
+    bool cancelled = instant && value_of(frame, FIELD_CANCELLED);
 
     return (struct key){
         pair(frame->kind->layout.id, parent), pair(above.outer, site),
         pair(value_of(frame, FIELD_PATH), either(value_of(frame, FIELD_OBJECT), above.object)),
         pair(either(value_of(frame, FIELD_NAME), above.region), value_of(frame, FIELD_CAUSE)),
-        pair(value_or(frame, FIELD_PEER, PEER_NULL), value_or(frame, FIELD_SOURCE, PEER_NULL))};
+        cancelled ? pair(PEER_NULL, PEER_NULL)
+                  : pair(value_or(frame, FIELD_PEER, PEER_NULL),
+                         value_or(frame, FIELD_SOURCE, PEER_NULL))};
 }
 
 static ALWAYS_INLINE void add_to_curve(struct thread_state *state, const struct frame *frame,

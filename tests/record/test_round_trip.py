@@ -107,6 +107,32 @@ def test_every_call_comes_back(seed, kinds, killed):
     assert set(expected) <= set(found) and len(found) <= len(expected) + 8
 
 
+@pytest.mark.parametrize("different", [2, 7, 60, 90])
+def test_a_spin_over_different_polls_folds(different):
+    script = Script(different, 5)
+    for _ in range(3):
+        for _ in range(5000):
+            poll = script.random.randrange(different)
+            script.enter(poll % 2, [poll // 4, 1, 0, 0])
+            script.leave("i", poll // 2 % 2, 0)
+        # Its values are stored as differences from the last ones that stayed in the trace.
+        script.enter(0, [1000, 2, 3, 0])
+        script.leave("l", 7, 0)
+    script.record(0, killed=True)
+    lines = tools.dump("t", "--layer", "hdf5")
+
+    def counts(calls):
+        found = collections.Counter()
+        for call in calls:
+            found[call["name"], *(call.get(key, 0) for key in [*ENTER_FIELDS, "bytes"])] += \
+                call.get("polls", 1)
+        return found
+
+    assert counts(lines) == counts(script.calls)
+    assert len(lines) < 500 or different > 64
+    assert all(line["end"] <= after["start"] for line, after in zip(lines, lines[1:]))
+
+
 @pytest.mark.parametrize("options", [["--summary"], ["--max-size", "100k"]])
 def test_counters_equal_the_model(options):
     script = Script(4, 40)

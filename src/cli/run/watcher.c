@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -111,17 +112,27 @@ static bool append_file(int to, int from)
     return copied == 0;
 }
 
-/* `name` is a local file of this run and host. It is left alone while its process lives. */
-static void collect_file(const struct watch *watch, const char *folder, const char *name)
+/* All the watchers on a node see a dead process's file, and only one may append it. */
+static bool claim(int fd)
+{
+    struct stat status;
+
+    flock(fd, LOCK_EX);
+    return fstat(fd, &status) == 0 && status.st_nlink > 0;
+}
+
+/* `name` is a local file of this run and host. Returns false if its process still lives. */
+static bool collect_file(const struct watch *watch, const char *folder, const char *name)
 {
     char *trace_name = run_format("%.*s", (int)(strlen(name) - strlen(LOCAL_PREFIX LOCAL_SUFFIX)),
                                   name + strlen(LOCAL_PREFIX));
     pid_t pid = (pid_t)strtol(trace_name + strlen(watch->prefix), NULL, 10);
     bool has_ended = pid == watch->pid || (pid > 0 && kill(pid, 0) != 0);
     int from = has_ended ? open_own_file(folder, name, O_RDONLY) : -1;
-    int to = from >= 0 ? open_own_file(watch->directory, trace_name, O_WRONLY) : -1;
+    int to = from >= 0 && claim(from) ? open_own_file(watch->directory, trace_name, O_WRONLY) : -1;
+    bool appended = to >= 0 && append_file(to, from);
 
-    if (to >= 0 && append_file(to, from) && close(to) == 0) {
+    if (to >= 0 && close(to) == 0 && appended) {
         char *path = run_format("%s/%s", folder, name);
 
         unlink(path);
@@ -130,21 +141,35 @@ static void collect_file(const struct watch *watch, const char *folder, const ch
     if (from >= 0)
         close(from);
     free(trace_name);
+    return has_ended;
 }
 
-static void collect_local_files(const struct watch *watch)
+/* Returns false if some belong to processes that still live. */
+static bool collect_local_files(const struct watch *watch)
 {
     const char *chosen = run_variable("SONDE_LOCAL_DIR"),
                *folder = chosen ? chosen : LOCAL_DIRECTORY;
     char *pattern = run_format(LOCAL_PREFIX "%s*.*" LOCAL_SUFFIX, watch->prefix);
     DIR *listing = opendir(folder);
+    bool all = true;
 
     for (struct dirent *entry; listing && (entry = readdir(listing));)
         if (fnmatch(pattern, entry->d_name, 0) == 0)
-            collect_file(watch, folder, entry->d_name);
+            all &= collect_file(watch, folder, entry->d_name);
     if (listing)
         closedir(listing);
     free(pattern);
+    return all;
+}
+
+/* A kill reaches a job's processes one by one, and the program's children may be last. */
+static void collect_stragglers_too(const struct watch *watch)
+{
+    enum { LONGEST_PAUSE_MS = 3200 };
+
+    for (int pause = PAUSE_MS_MIN; !collect_local_files(watch) && pause <= LONGEST_PAUSE_MS;
+         pause *= 2)
+        poll(NULL, 0, pause);
 }
 
 /* glibc has closefrom only since 2.34. */
@@ -163,12 +188,16 @@ static void close_from(int first)
     closedir(listing);
 }
 
-/* The launcher waits for the program's pipes to close, and may signal its process group. */
+/* The launcher waits for the program's pipes to close, and may signal its process group. At the
+ * time limit a batch system sends SIGTERM to every process, just when the watcher is needed. */
 static void detach(int kept)
 {
+    sigset_t all;
+
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
     setsid();
     prctl(PR_SET_NAME, "sonde-watcher");
-    signal(SIGXFSZ, SIG_IGN);
     (void)!chdir("/");
     if (kept >= 0)
         dup2(kept, STDIN_FILENO);
@@ -188,7 +217,7 @@ static _Noreturn void watch_until_end(struct watch *watch)
         write_pulse(watch, pause * MILLION);
     }
     write_pulse(watch, 0);
-    collect_local_files(watch);
+    collect_stragglers_too(watch);
     _exit(EXIT_SUCCESS);
 }
 
