@@ -24,3 +24,6 @@ foreach(part read clog2 analyze export view wrapgen bench)
     target_link_libraries(sonde-commands PRIVATE $<TARGET_NAME_IF_EXISTS:sonde_${part}>)
 endforeach()
 sonde_place(sonde-commands libexec/sonde)
+
+add_executable(sonde-wrapgen standalone/wrapgen.c commands/wrapgen.c)
+target_link_libraries(sonde-wrapgen PRIVATE sonde_wrapgen)

@@ -13,7 +13,4 @@ add_library(sonde_wrapgen STATIC
 target_include_directories(sonde_wrapgen PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(sonde_wrapgen PUBLIC sonde_util)
 
-add_executable(sonde-wrapgen main.c ../cli/commands/wrapgen.c)
-target_link_libraries(sonde-wrapgen PRIVATE sonde_wrapgen)
-
 sonde_place_files(share/sonde/templates templates/count.w templates/print.w templates/mpe_io.w)

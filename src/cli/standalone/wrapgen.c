@@ -1,4 +1,4 @@
-/* main.c - `sonde wrapgen` as a program of its own, which the build needs before Sonde exists. */
+/* wrapgen.c - `sonde wrapgen` as a program of its own: the build needs it before Sonde exists. */
 #include <argp.h>
 #include <stdio.h>
 #include <stdlib.h>
