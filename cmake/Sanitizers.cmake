@@ -22,7 +22,11 @@ elseif(SONDE_SANITIZE)
     endif()
     execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=${runtime}
                     OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-    add_compile_definitions(SONDE_SANITIZER_RUNTIME="${runtime}")
+    # Left to itself, it starts in the first malloc, and hangs if that one holds the locale's lock.
+    set(starter "${PROJECT_BINARY_DIR}/libstart-sanitizer.so")
+    execute_process(COMMAND "${CMAKE_C_COMPILER}" -fsanitize=${SONDE_SANITIZE} -shared -fPIC
+                            -Wl,-z,initfirst -x c /dev/null -o "${starter}" COMMAND_ERROR_IS_FATAL ANY)
+    set(SONDE_SANITIZER_RUNTIME "${runtime}:${starter}")
 endif()
 
 if(SONDE_SANITIZE)

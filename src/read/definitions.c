@@ -8,7 +8,6 @@
 enum {
     /* Ids come in order, so only a lost block makes one skip. */
     ID_GAP_MAX = 1 << 16,
-    WORLD_SIZE_MAX = 1 << 22,
     NUMBERS_MAX = 1 << 17,
     OBJECT_OVERHEAD = 64,
 };

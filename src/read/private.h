@@ -5,6 +5,12 @@
 #include "read/run.h"
 #include "read/store.h"
 
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+enum { WORLD_SIZE_MAX = 1 << 10 };
+#else
+enum { WORLD_SIZE_MAX = 1 << 22 };
+#endif
+
 /* What an id stands for. Objects are shared by all processes that defined the same. */
 struct meaning {
     enum definition_tag tag; /* 0 if its definition was lost */

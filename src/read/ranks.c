@@ -1,7 +1,7 @@
 /* ranks.c - places processes in the worlds of a run, and finds the ranks that left no trace. */
 #include "read/private.h"
 
-enum { LAUNCHER_SIZE_MAX = 1 << 22, MISSING_RANKS_MAX = 1 << 22 };
+enum { MISSING_RANKS_MAX = 1 << 22 };
 
 struct world {
     int index, size;
@@ -20,7 +20,7 @@ static void take_launcher_rank(struct process *process)
     const struct process_data *data = process->data;
 
     if (process->rank < 0 && data->started_mpi && data->launcher_rank >= 0 &&
-        data->launcher_rank < data->launcher_size && data->launcher_size <= LAUNCHER_SIZE_MAX) {
+        data->launcher_rank < data->launcher_size && data->launcher_size <= WORLD_SIZE_MAX) {
         process->rank = (int)data->launcher_rank;
         process->world_size = (int)data->launcher_size;
     }

@@ -72,11 +72,16 @@ const char *output_begin(const char *target, bool force, GError **error)
         fail(error, "cannot write %s: %s", target, g_strerror(errno));
         return NULL;
     }
+    if (!output.target)
+        atexit(discard);
+    discard();
+    g_free(g_steal_pointer(&output.staging));
+    g_free(output.draft);
+    g_free(output.target);
     output.force = force;
     output.draft = g_build_filename(staging, name, NULL);
     output.target = g_steal_pointer(&absolute);
     output.staging = g_steal_pointer(&staging);
-    atexit(discard);
     for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
         sigaction(fatal[i],
                   &(struct sigaction){.sa_handler = discard_and_die, .sa_flags = SA_RESETHAND},

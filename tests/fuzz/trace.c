@@ -18,9 +18,16 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 enum { GROWTH = 256 };
 
 static const char *const commands[] = {
-    "report",      "report --all",  "report --all --json",
-    "status",      "diff TRACE",    "dump",
-    "dump -f csv", "dump -f jsonl", "dump --from 1ms --to 1.5 --path /*",
+    "report",
+    "report --all",
+    "report --all --json",
+    "status",
+    "diff TRACE",
+    "dump",
+    "dump -f csv",
+    "dump -f jsonl",
+    "dump --from 1ms --to 1.5 --path /*",
+    "export -f clog2 --force -o fuzz-export",
 };
 
 static int trace_fd;
