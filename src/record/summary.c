@@ -229,8 +229,9 @@ static ALWAYS_INLINE void add_to_curve(struct thread_state *state, const struct 
         add_to_period(state, op == OP_WRITE || op == NOTE_WRITTEN, bytes, now);
 }
 
-static ALWAYS_INLINE void count(struct summary *summary, const struct frame *frames,
-                                struct frame *frame, uint64_t now, bool instant)
+/* NULL if there is no room for a new one. */
+static ALWAYS_INLINE struct row *find_row(struct summary *summary, const struct frame *frames,
+                                          struct frame *frame, uint64_t now, bool instant)
 {
     struct ancestry above = {0, 0, 0, 0};
 
@@ -239,7 +240,13 @@ static ALWAYS_INLINE void count(struct summary *summary, const struct frame *fra
     struct key key = key_of(frame, above, instant);
     struct row *row =
         LIKELY(summary->index) ? *index_entry(summary->index, summary->index_size, key) : NULL;
-    if (UNLIKELY(!row) && !(row = add_row(summary, key))) {
+    return LIKELY(row) ? row : add_row(summary, key);
+}
+
+static ALWAYS_INLINE void count(struct summary *summary, struct row *row, const struct frame *frame,
+                                uint64_t now)
+{
+    if (UNLIKELY(!row)) {
         sonde_rec_lose(1);
         return;
     }
@@ -285,11 +292,13 @@ void summary_leave(struct summary *summary, struct frame *frames, struct frame *
         kept[i] = values[i];
     if (UNLIKELY(now < frame->start))
         now = frame->start;
+    /* A new row takes system calls, so the call stays in view until it has one. It goes before it
+     * is counted, so that a kill cannot show it as both finished and not. */
+    struct row *row = find_row(summary, frames, frame, now, false);
     summary->shown--;
-    /* In this order a kill between the two cannot show one call as both finished and not. */
     if (LIKELY(summary->state))
         publish_calls(summary, now);
-    count(summary, frames, frame, now, false);
+    count(summary, row, frame, now);
 }
 
 void summary_abandon(struct summary *summary, struct frame *frames, struct frame *frame,
@@ -311,5 +320,5 @@ void summary_instant(struct summary *summary, struct frame *frames, struct frame
     for (unsigned i = 0; i < frame->kind->layout.enter_count; i++)
         frame->values[1 + i] = values[i];
     frame->nested_ticks = 0;
-    count(summary, frames, frame, frame->start, true);
+    count(summary, find_row(summary, frames, frame, frame->start, true), frame, frame->start);
 }
