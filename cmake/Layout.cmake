@@ -9,7 +9,9 @@ function(sonde_place target folder)
         LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}"
         ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}"
         INSTALL_RPATH "$ORIGIN/${up};$ORIGIN/${up}/sonde"
-        INSTALL_RPATH_USE_LINK_PATH ON)
+        INSTALL_RPATH_USE_LINK_PATH ON
+        # Otherwise CMake pads the path with empty entries, which stand for the current folder.
+        BUILD_WITH_INSTALL_RPATH ON)
     install(TARGETS ${target} DESTINATION "${folder}")
 endfunction()
 

@@ -24,7 +24,7 @@ add_library(mpe_start OBJECT start.c)
 add_custom_target(mpe)
 
 function(place_library target name folder)
-    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} BUILD_RPATH_USE_ORIGIN ON)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
     sonde_place(${target} "${folder}")
     add_dependencies(mpe ${target})
 endfunction()

@@ -19,7 +19,15 @@ def prefix(tmp_path_factory):
 
 
 def commands(prefix):
-    return re.findall(r"^  ([a-z]+) ", tools.run(prefix / "bin/sonde", "--help").stdout, re.M)
+    listed = re.findall(r"^  ([a-z]+) ", tools.run(prefix / "bin/sonde", "--help").stdout, re.M)
+    written = {path.stem for path in (tools.ROOT / "src/cli/commands").iterdir()}
+    assert set(listed) == {"run", *written}
+    return listed
+
+
+def options(prefix, command):
+    text = tools.run(prefix / "bin/sonde", command, "--help").stdout
+    return set(re.findall(r"^ {2,6}(?:-., )?(--[\w-]+)", text, re.M)) - {"--help", "--usage"}
 
 
 def check_mark(prefix, program):
@@ -39,6 +47,15 @@ def test_nothing_leads_back_to_the_build(prefix):
             # The standard ABI's MPI library is itself in the build folder.
             dynamic = tools.run("readelf", "-d", path).stdout.replace(f"{tools.BUILD}/conda", "")
             assert str(tools.ROOT) not in dynamic, path
+
+
+def test_no_library_is_looked_for_in_the_current_folder(prefix):
+    for path in prefix.rglob("*"):
+        built = tools.BUILD / path.relative_to(prefix)
+        if built.is_file() and built.read_bytes()[:4] == b"\x7fELF":
+            dynamic = tools.run("readelf", "-d", built, path).stdout
+            for folders in re.findall(r"path: \[(.*)\]", dynamic):
+                assert all(each.startswith(("/", "$ORIGIN")) for each in folders.split(":")), built
 
 
 def test_pkg_config(prefix):
@@ -71,7 +88,8 @@ def test_mpecc_and_the_python_module(prefix):
     tools.MPICH.run(2, "./app")
     assert len(tools.dump("app.sonde", "--name", "MPI_Barrier")) == 2
     tools.run(prefix / "bin/sonde", "run", "-o", "t", "--layer", "user", "/usr/bin/python3", "-Bc",
-              "import sonde; sonde.mark('here')", env={"PYTHONPATH": f"{prefix}/share/sonde/python"})
+              "import sonde; sonde.mark('here')",
+              env={"PYTHONPATH": f"{prefix}/share/sonde/python"})
     assert [call["name"] for call in tools.dump("t")] == ["here"]
 
 
@@ -80,22 +98,31 @@ def test_the_manual_has_every_command_and_option(prefix):
                      prefix / "share/man/man1/sonde.1")
     assert page.stderr == ""
     for command in commands(prefix):
-        text = tools.run(prefix / "bin/sonde", command, "--help").stdout
         assert f"sonde {command} " in page.stdout
-        for option in set(re.findall(r"^ {2,6}(?:-., )?(--[\w-]+)", text, re.M)) - {"--help", "--usage"}:
+        for option in options(prefix, command):
             assert option in page.stdout
+
+
+def complete(prefix, line):
+    script = """source "$1/share/bash-completion/completions/sonde"
+        COMP_WORDS=(sonde "${@:2}") COMP_CWORD=$(($# - 1))
+        _sonde "$1/bin/sonde" "${@: -1}"
+        echo "${COMPREPLY[@]}" """
+    return tools.run("bash", "-c", script, "-", prefix, *line.split()).stdout.split()
 
 
 @pytest.mark.parametrize("line, offered", [
     ("rep", ["report"]), ("report --j", ["--json"]), ("run -o t --su", ["--summary"]),
     ("run --output = t --layer mpi", ["mpi", "mpi-io"]), ("run ./app --su", []),
-    ("dump --format = j", ["jsonl"]), ("report t", [])])
+    ("dump --format = j", ["jsonl"]), ("export -f c", ["chrome", "clog2"]), ("report t", [])])
 def test_completion(prefix, line, offered):
-    script = """source "$1/share/bash-completion/completions/sonde"
-        COMP_WORDS=(sonde "${@:2}") COMP_CWORD=$(($# - 1))
-        _sonde "$1/bin/sonde" "${@: -1}"
-        echo "${COMPREPLY[@]}" """
-    assert tools.run("bash", "-c", script, "-", prefix, *line.split()).stdout.split() == offered
+    assert complete(prefix, line) == offered
+
+
+def test_completion_has_every_command_and_option(prefix):
+    for command in commands(prefix):
+        assert complete(prefix, command) == [command]
+        assert set(complete(prefix, f"{command} --")) >= options(prefix, command) != set()
 
 
 def test_doctor_finds_a_missing_part(prefix):
