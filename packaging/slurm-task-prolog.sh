@@ -5,6 +5,8 @@ logs=/var/log/sonde # Shared by all nodes, with mode 1733.
 
 # The batch script itself has no step, and SONDE_SITE=off is a user's way out.
 [ -n "${SLURM_STEP_ID:-}" ] && [ "${SONDE_SITE:-}" != off ] || exit 0
+# `sonde run srun ...` has set up a trace already.
+[ -z "${SONDE_TRACE:-}" ] || exit 0
 
 # Another user could have made a folder, or a link, of this name first.
 umask 077

@@ -105,7 +105,8 @@ def test_things_that_are_no_trace_are_refused():
 
 
 def large_descriptions(_):
-    return (block(traces.PROCESS, number, b"command=".ljust(FULL_BLOCK, b"a")) for number in range(200))
+    return (block(traces.PROCESS, number, b"command=".ljust(FULL_BLOCK, b"a"))
+            for number in range(200))
 
 
 def many_threads(process):
@@ -145,7 +146,8 @@ def extreme_numbers(process):
                      peer=number, tag=number, comm=process.world)
     process.call("MPI_Test", 30, 31, polls=(2**64 - 1, 1e10))
     process.define("ANCHOR", [2**63 - 1, -2**63, 2**63 - 1])
-    return [block(traces.STATUS, process.id, struct.pack("<IiQqQIIII", 0, 0, 2**64 - 1, -1, *[2**32 - 1] * 5),
+    return [block(traces.STATUS, process.id,
+                  struct.pack("<IiQqQIIII", 0, 0, 2**64 - 1, -1, *[2**32 - 1] * 5),
                   sequence=1),
             block(traces.DEFINITIONS, process.id, varint(2**64 - 1, 1, 1) + signed(1), sequence=1)]
 

@@ -57,7 +57,8 @@ def check_totals(seen):
 
 def check_each_call(seen):
     offsets, tags = collections.defaultdict(list), collections.defaultdict(list)
-    text = tools.sonde("dump", "t", "-f", "csv", "--name", "pwrite", "--name", "MPI_Sendrecv").stdout
+    text = tools.sonde("dump", "t", "-f", "csv",
+                       "--name", "pwrite", "--name", "MPI_Sendrecv").stdout
     worker_of = {}
     for call in csv.DictReader(text.splitlines()):
         thread = call["pid"], call["thread"]
@@ -75,12 +76,14 @@ def check_each_call(seen):
 @pytest.mark.parametrize("seed", range(KILLS))
 def test_a_kill_keeps_each_returned_call_once(seed):
     options = MODES[seed % len(MODES)]
-    seen = run_and_kill(tools.OPENMPI if seed % 7 == 1 else tools.MPICH, options, random.Random(seed))
+    mpi = tools.OPENMPI if seed % 7 == 1 else tools.MPICH
+    seen = run_and_kill(mpi, options, random.Random(seed))
     if any(map(any, seen)):
         check_totals(seen)
         if "--summary" not in options and "--max-size" not in options:
             check_each_call(seen)
     else:
         result = tools.sonde("report", "t", status=None)
-        assert result.returncode == 0 or "holds no Sonde trace" in result.stderr or not os.path.exists("t")
+        assert result.returncode == 0 or "holds no Sonde trace" in result.stderr or \
+            not os.path.exists("t")
     shutil.rmtree("t", ignore_errors=True)

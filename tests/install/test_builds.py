@@ -24,7 +24,8 @@ def test_packages_from_a_clone_with_clang_and_one_mpi(tmp_path):
     [deb], [tarball] = build.glob("*.deb"), build.glob("*.tar.gz")
 
     depends = tools.run("dpkg-deb", "-f", deb, "Depends").stdout
-    assert all(name in depends for name in ("libc6", "libglib2.0", "libjansson", "libdw", "libmpich"))
+    assert all(name in depends
+               for name in ("libc6", "libglib2.0", "libjansson", "libdw", "libmpich"))
     assert "openmpi" not in depends and "-dev" not in depends
     tools.run("dpkg-checkbuilddeps", "-d", depends.strip(), "/dev/null")
     tools.run("dpkg-deb", "-x", deb, "deb")
@@ -63,18 +64,21 @@ def check_under_qemu(sysroot, *flags):
 
 def test_the_recorder_on_aarch64_without_mpi():
     check_under_qemu(cross_build("aarch64-small", "libzstd-dev libxxhash-dev",
-                                 "-DSONDE_RECORDER_ONLY=ON", "-DSONDE_MPICC=", "-DCMAKE_BUILD_TYPE=None",
-                                 "-DCMAKE_C_FLAGS=-O1"))
+                                 "-DSONDE_RECORDER_ONLY=ON", "-DSONDE_MPICC=",
+                                 "-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-O1"))
 
 
 @pytest.mark.long
 def test_everything_on_aarch64():
     packages = ("libzstd-dev libxxhash-dev libglib2.0-dev libjansson-dev libdw-dev libsqlite3-dev "
                 "libmicrohttpd-dev libopen-trace-format2-dev libmpich-dev mpich")
-    sysroot = cross_build("aarch64", packages, f"-DSONDE_MPICC={tools.BUILD}/aarch64/usr/bin/mpicc.mpich")
-    report = check_under_qemu(sysroot, "-DWITH_MPI", "-I=/usr/include/aarch64-linux-gnu/mpich", "-lmpich")
+    sysroot = cross_build("aarch64", packages,
+                          f"-DSONDE_MPICC={tools.BUILD}/aarch64/usr/bin/mpicc.mpich")
+    report = check_under_qemu(sysroot, "-DWITH_MPI",
+                              "-I=/usr/include/aarch64-linux-gnu/mpich", "-lmpich")
     assert (report["messages"]["count"], report["messages"]["bytes"]) == (1, 4)
-    emulated = tools.run("qemu-aarch64", "-L", sysroot, "arm/libexec/sonde/sonde-commands", "report", "t", "--json")
+    emulated = tools.run("qemu-aarch64", "-L", sysroot, "arm/libexec/sonde/sonde-commands",
+                         "report", "t", "--json")
     assert json.loads(emulated.stdout)["calls"] == report["calls"]
 
 
