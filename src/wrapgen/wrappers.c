@@ -140,30 +140,17 @@ static void write_head(const struct definition *definition)
                      function->name, formals);
     writer_print(writer, wrapper->place, "%s%s%s %s(%s) {\n", linkage, *linkage ? " " : "",
                  function->return_type, name, formals);
-    if (options->fortran)
-        writer_add(writer, wrapper->place, "    WRAPGEN_KEEP_FRAME;\n");
     if (options->guard)
         writer_print(writer, wrapper->place, "    WRAPGEN_GUARD(%s);\n", definition->call);
 }
 
-/* The macros are those of support/fortran.h. */
+/* The macro is that of support/fortran.h. */
 static void write_fortran_entry(struct writer *writer, const struct wrapper *wrapper)
 {
-    const struct function *function = wrapper->function;
-    g_autofree char *formals = function_formals(function);
-    g_autofree char *arguments = function_arguments(function);
-    g_autofree char *lower = g_ascii_strdown(function->name, -1);
+    const char *name = wrapper->function->name;
 
-    if (strcmp(wrapper->naming.name, "%s") != 0 || !is_ordinary_function(function->name))
-        return;
-    if (!strcmp(lower, "mpi_wtime") || !strcmp(lower, "mpi_wtick"))
-        writer_print(writer, wrapper->place, "WRAPGEN_FORTRAN_CLOCK(%s, %s)\n", function->name,
-                     lower);
-    else if (!strcmp(lower, "mpi_pcontrol"))
-        writer_add(writer, wrapper->place, "WRAPGEN_FORTRAN_PCONTROL\n");
-    else
-        writer_print(writer, wrapper->place, "WRAPGEN_FORTRAN(%s, %s, (%s), (%s))\n",
-                     function->return_type, function->name, formals, arguments);
+    if (!strcmp(wrapper->naming.name, "%s") && is_ordinary_function(name))
+        writer_print(writer, wrapper->place, "WRAPGEN_FORTRAN(%s)\n", name);
 }
 
 static bool write_wrapper(struct expansion *expansion, struct writer *writer,

@@ -55,6 +55,10 @@ def test_count_and_print_stacked(mpi):
     assert "[1] MPI_Finalize returned 0\n" in messages
 
 
+def printed_names(messages):
+    return collections.Counter(re.findall(r"^MPI_\w+$", messages, re.MULTILINE))
+
+
 def test_fortran_reaches_the_wrappers_once(any_mpi):
     """Optimised and without a guard, which is where a call could loop or count twice."""
     calls = "Init Pcontrol Allreduce Ibarrier Waitall File_open File_close Wtime Finalize".split()
@@ -72,6 +76,12 @@ def test_fortran_reaches_the_wrappers_once(any_mpi):
         tools.run(any_mpi.tool("mpif90"), f"-DBINDING={binding}", HERE / "caller.F90",
                   "-o", "caller", "-Wl,--as-needed", "-L.", "-lwrap")
         messages = any_mpi.run(2, "./caller", env={"LD_LIBRARY_PATH": folders}).stderr
-        seen = collections.Counter(re.findall(r"^MPI_\w+$", messages, re.MULTILINE))
-        assert seen == dict.fromkeys(names, 2), f"binding {binding}"
+        assert printed_names(messages) == dict.fromkeys(names, 2), f"binding {binding}"
         pathlib.Path("from fortran").unlink()
+
+    # Sonde's library comes first, and defines PMPI_X too.
+    messages = any_mpi.trace(2, "trace", "./caller", env={"LD_LIBRARY_PATH": folders}).stderr
+    assert printed_names(messages) == dict.fromkeys(names, 2)
+    traced = {call["name"]: call["count"] for call in tools.report("trace")["calls"]
+              if call["layer"] in ("mpi", "mpi-io")}
+    assert traced["MPI_Ibarrier"] == traced["MPI_File_open"] == 2
