@@ -177,8 +177,17 @@ def test_the_profile_covers_sizes_patterns_and_metadata():
 
 def test_the_profile_leaves_out_what_a_slow_file_system_has_no_time_for():
     result = document("--direct", "--time", 2, env=fault("slow"))
-    assert any("left out" in notice for notice in result["notices"])
+    assert ("left out, to keep within --time: write posix local new direct 64.0 MiB"
+            in result["notices"])
     assert max(row["bytes"] for row in result["results"]) < 64 * MIB
+
+
+def test_the_profile_keeps_every_series_when_its_time_is_spent():
+    found = rows("--time", "0.001s")
+    assert {(row["op"], row["api"]) for row in found if row["bytes"] == 4 * KIB} == {
+        (op, api) for op in ("write", "read") for api in ("posix", "mpi")}
+    assert {"create", "open", "close", "delete"} < {row["op"] for row in found}
+    assert not any(row["converged"] for row in found)
 
 
 def test_sizes_are_taken_as_people_type_them():

@@ -20,7 +20,7 @@ struct run {
     struct shared_clock clock;
     struct method method;
     const struct measurement *last_row;
-    double last_repetition_seconds;
+    double last_row_seconds; /* for its set-up and three repetitions */
 };
 
 /* Takes over `content`. */
@@ -40,23 +40,6 @@ static void notice(const struct run *run, const char *text)
     say(run, "notice", json_string(text));
 }
 
-/* The profile keeps its time on a slow file system by leaving out the sizes that would not. */
-static bool is_too_slow(const struct run *run, const struct measurement *row)
-{
-    enum { REPETITIONS_WITH_SET_UP = 3 };
-    const struct measurement *last = run->last_row;
-    double left = run->method.run_deadline - clock_local(), expected = 0;
-
-    if (!settings_want_profile(&run->settings) || !last)
-        return false;
-    if (last->bytes)
-        expected = run->last_repetition_seconds * row->bytes * row->requests * row->ranks /
-                   ((double)last->bytes * last->requests * last->ranks);
-    if (last->bytes && measurement_same_series(last, row))
-        left /= 4; /* the other series need time too */
-    return REPETITIONS_WITH_SET_UP * expected > left;
-}
-
 /* A row's claim on the time, in bytes: a repetition and a request have a price too. */
 static double weight_of(const struct measurement *row)
 {
@@ -73,8 +56,29 @@ static double row_deadline(const struct run *run, guint index)
     return now + (run->method.run_deadline - now) * weight_of(&rows[index]) / remaining;
 }
 
+/* The profile keeps its time on a slow file system by making fewer requests. This is 0 if even one
+ * would take too long, which is taken to hold only for large ones. */
+static int64_t affordable_requests(const struct run *run, const struct measurement *row)
+{
+    const struct measurement *last = run->last_row;
+    double now = clock_local(), share = run->method.row_deadline - now;
+    int64_t requests = row->requests, fewest = measurement_shares_file(row) ? 2 : 1;
+
+    if (!settings_want_profile(&run->settings) || !row->bytes || !last || !last->bytes)
+        return requests;
+    double each = run->last_row_seconds * row->bytes * row->ranks /
+                  ((double)last->bytes * last->requests * last->ranks);
+    /* The other series need time too. */
+    if (row->bytes > MIB && each > MAX(share, (run->method.run_deadline - now) / 4))
+        return 0;
+    /* The estimate is on the high side, since it takes a request's own cost to grow with it. */
+    while (requests > fewest && requests * each > 2 * share)
+        requests /= 2;
+    return requests;
+}
+
 static void report_row(struct run *run, const struct measurement *row,
-                       const struct outcome *outcome)
+                       const struct outcome *outcome, double began)
 {
     if (outcome->cached && measurement_is(row, AXIS_CACHE, CACHE_COLD))
         notice(run, "some reads are marked warm, because their file stayed in memory, as on tmpfs");
@@ -84,33 +88,39 @@ static void report_row(struct run *run, const struct measurement *row,
         notice(run, "ranks kept missing the start, so some rows start from a barrier");
     json_t *result = result_of(row, &run->settings, outcome);
     run->last_row = row;
-    run->last_repetition_seconds =
-        json_number_value(json_object_get(result, "median_seconds")) * row->requests;
+    double median = json_number_value(json_object_get(result, "median_seconds"));
+    run->last_row_seconds = outcome->first_ended_at - began + 2 * median * row->requests;
     say(run, "result", result);
 }
 
 static bool measure_row(struct run *run, guint index)
 {
-    const struct measurement *row = &g_array_index(run->plan, struct measurement, index);
+    struct measurement *row = &g_array_index(run->plan, struct measurement, index);
     struct team team = row->ranks == 1 ? team_of(MPI_COMM_SELF) : run->world;
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(double));
     struct outcome outcome = {.samples = samples};
 
-    if (team_any(&run->world, run->world.rank == 0 && is_too_slow(run, row))) {
-        notice(run, "some measurements were left out to keep within --time");
+    run->method.row_deadline = row_deadline(run, index);
+    int64_t requests = affordable_requests(run, row);
+    MPI_Bcast(&requests, 1, MPI_INT64_T, 0, run->world.comm);
+    if (requests == 0) {
+        say(run, "left_out", result_describe(row, &run->settings));
         return true;
     }
+    if (requests < row->requests)
+        notice(run, "some rows make fewer requests, to keep within --time");
+    row->requests = requests;
     say(run, "progress",
         json_pack("{si si so}", "done", index, "of", run->plan->len, "row",
                   result_describe(row, &run->settings)));
-    run->method.row_deadline = row_deadline(run, index);
     if (run->world.rank < row->ranks) {
+        double began = clock_local();
         bool measured = measurement_moves_data(row)
                             ? measure_transfer(row, &team, &run->method, &outcome)
                             : measure_metadata(row, &team, &run->method, &outcome);
 
         if (measured && run->world.rank == 0)
-            report_row(run, row, &outcome);
+            report_row(run, row, &outcome, began);
     }
     if (row->ranks < run->world.size)
         team_rest(&run->world);

@@ -147,6 +147,8 @@ bool repeat(const struct team *team, const struct method *method,
             use_barrier(&loop);
         if (!run_once(&loop, &seconds, &late))
             return false;
+        if (!outcome->first_ended_at)
+            outcome->first_ended_at = clock_local();
         if (late)
             note_late_start(&loop);
         else

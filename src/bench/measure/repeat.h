@@ -23,7 +23,8 @@ struct method {
 struct outcome {
     GArray *samples; /* of double: the slowest rank's seconds per request */
     enum start start;
-    int late; /* repetitions that were dropped because a rank missed the start */
+    int late;              /* repetitions that were dropped because a rank missed the start */
+    double first_ended_at; /* the first repetition, on the local clock */
     bool converged;
     bool cached; /* reads could be served from memory */
 };

@@ -21,14 +21,19 @@ struct collector {
     gint64 next_progress_line;
 };
 
+static char *name_row(const json_t *row)
+{
+    double bytes = bench_number(row, "bytes");
+    g_autofree char *series = bench_series(row);
+
+    return g_strjoin(" ", series, bytes ? text_bytes(bytes).text : NULL, NULL);
+}
+
 /* Under a launcher, standard error is no terminal, and the progress comes in occasional lines. */
 static void show_progress(struct collector *collector, const json_t *progress)
 {
-    const json_t *row = json_object_get(progress, "row");
     double done = bench_number(progress, "done"), all = bench_number(progress, "of");
-    double bytes = bench_number(row, "bytes");
-    g_autofree char *series = bench_series(row);
-    g_autofree char *doing = g_strjoin(" ", series, bytes ? text_bytes(bytes).text : NULL, NULL);
+    g_autofree char *doing = name_row(json_object_get(progress, "row"));
 
     if (isatty(STDERR_FILENO)) {
         progress_show(doing, done / all);
@@ -48,6 +53,14 @@ static void show_notice_once(struct collector *collector, json_t *notice)
     command_warn("%s", json_string_value(notice));
 }
 
+static void show_left_out(struct collector *collector, const json_t *row)
+{
+    g_autofree char *name = name_row(row);
+    json_auto_t *notice = json_sprintf("left out, to keep within --time: %s", name);
+
+    show_notice_once(collector, notice);
+}
+
 static void collect(const char *kind, json_t *content, void *context)
 {
     struct collector *collector = context;
@@ -58,6 +71,8 @@ static void collect(const char *kind, json_t *content, void *context)
         json_array_append(collector->results, content);
     else if (strcmp(kind, "notice") == 0)
         show_notice_once(collector, content);
+    else if (strcmp(kind, "left_out") == 0)
+        show_left_out(collector, content);
     else if (!collector->options->quiet)
         show_progress(collector, content);
 }
