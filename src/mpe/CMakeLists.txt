@@ -9,14 +9,17 @@ foreach(name mpecc mpefc)
     sonde_place_files(bin "${CMAKE_CURRENT_BINARY_DIR}/${name}")
 endforeach()
 
-# These libraries are linker scripts. PETSc asks for libmpe.a by name. -llmpe must put the front
-# library among the program's own, and Fortran needs no library of its own.
+# MPE's libraries were static, so users' builds give no run path. Ours are linker scripts that name
+# shared libraries without a soname, for which GNU ld records the whole path. PETSc asks for
+# libmpe.a by name, and Fortran needs no library of its own.
 function(write_script name inputs)
     file(CONFIGURE OUTPUT ${name} CONTENT "/* GNU ld script */\nINPUT(${inputs})\n")
     set(scripts ${scripts} "${CMAKE_CURRENT_BINARY_DIR}/${name}" PARENT_SCOPE)
 endfunction()
-write_script(libmpe.a "libmpe.so")
-write_script(liblmpe.a "liblmpe-start.o libsonde-trace.so libmpe.so")
+write_script(libmpe.a "libsonde-mpe.so")
+write_script(libmpe.so "libsonde-mpe.so")
+write_script(libmpe_null.a "libsonde-mpe_null.so")
+write_script(liblmpe.a "liblmpe-start.o libsonde-lmpe.so libsonde-mpe.so")
 file(CONFIGURE OUTPUT libmpe_f2cmpi.a CONTENT "!<arch>\n")
 list(APPEND scripts "${CMAKE_CURRENT_BINARY_DIR}/libmpe_f2cmpi.a")
 
@@ -29,26 +32,29 @@ function(place_library target name folder)
     add_dependencies(mpe ${target})
 endfunction()
 
-function(place_link folder name target)
-    file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
-    file(CREATE_LINK "${target}/${name}" "${PROJECT_BINARY_DIR}/${folder}/${name}" SYMBOLIC)
-    install(FILES "${PROJECT_BINARY_DIR}/${folder}/${name}" DESTINATION "${folder}")
+function(place_shared target name folder)
+    place_library(${target} sonde-${name} "${folder}")
+    set_target_properties(${target} PROPERTIES NO_SONAME ON BUILD_WITH_INSTALL_RPATH ON)
 endfunction()
 
 foreach(abi IN LISTS SONDE_MPI_ABIS)
     set(folder lib/sonde/mpe/${abi}/lib)
     sonde_place_files(lib/sonde/mpe/${abi}/include ${headers})
     sonde_place_files(${folder} ${scripts})
-    # So that this one folder is enough as a program's run path.
-    place_link(${folder} libsonde-trace.so ../../../..)
-    place_link(${folder}/sonde libsonde-mpi-${abi}.so ../../../..)
 
-    add_library(mpe_common_${abi} OBJECT fortran.c misc.c pack.c)
+    add_library(mpe_common_${abi} OBJECT copies.c fortran.c misc.c pack.c)
     target_link_libraries(mpe_common_${abi} PUBLIC mpi_headers_${abi})
 
     add_library(mpe-${abi} SHARED describe.c event.c log.c output.c)
     target_link_libraries(mpe-${abi} PRIVATE mpe_common_${abi} sonde-trace sonde_format)
-    place_library(mpe-${abi} mpe ${folder})
+    place_shared(mpe-${abi} mpe ${folder})
+
+    # The loader puts an auxiliary library just ahead of the one that names it. So the front library
+    # comes before MPI's and libc, and is still found by this library's run path.
+    add_library(lmpe_front-${abi} SHARED front.c)
+    target_link_libraries(lmpe_front-${abi} PRIVATE sonde-trace)
+    target_link_options(lmpe_front-${abi} PRIVATE "LINKER:--auxiliary=libsonde-trace.so")
+    place_shared(lmpe_front-${abi} lmpe ${folder})
 
     set(start "${PROJECT_BINARY_DIR}/${folder}/liblmpe-start.o")
     add_custom_command(OUTPUT "${start}" DEPENDS mpe_start $<TARGET_OBJECTS:mpe_start> VERBATIM
@@ -59,7 +65,7 @@ foreach(abi IN LISTS SONDE_MPI_ABIS)
 
     add_library(mpe_null-${abi} SHARED null.c)
     target_link_libraries(mpe_null-${abi} PRIVATE mpe_common_${abi})
-    place_library(mpe_null-${abi} mpe_null ${folder})
+    place_shared(mpe_null-${abi} mpe_null ${folder})
 
     # Printing takes far longer than these wrappers, so they are compiled for a quick build.
     # As part of the program they come before the front library, so both see each call.

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "mpe/api.h"
+#include "mpe/copies.h"
 
 enum { SET_BITS = 13, WAYS = 8, FIRST_BYTES = 3, TEXT_LENGTH_SIZE = 2 };
 
@@ -84,8 +85,8 @@ bool pack_read(struct payload *payload, const char *buffer, size_t size)
 {
     size_t packed = size ? packed_size(buffer) : 0;
 
-    if (packed > size)
-        packed = 0;
+    if (!packed || packed > size)
+        packed = copies_recognise(buffer, size);
     size_t used = packed ? packed : strnlen(buffer, size < PAYLOAD_SIZE ? size : PAYLOAD_SIZE);
     *payload = (struct payload){.packed_size = (int64_t)packed};
     for (size_t at = 0; at < used; at += sizeof(uint64_t))
@@ -114,6 +115,7 @@ int MPE_Log_pack(MPE_LOG_BYTES bytebuf, int *position, char token, int count, co
     char *values = bytebuf + end - each * (size_t)count;
     for (size_t at = 0; at < each * (size_t)count; at += each)
         put_big_endian(values + at, (const char *)data + at, each);
+    copies_expect(bytebuf, (size_t)*position, end);
     *position = (int)end;
     remember(bytebuf, end);
     return MPE_LOG_OK;

@@ -1,11 +1,10 @@
-/* start.c - what -llmpe puts into a program. It uses the front library directly, so that the linker
- * keeps that library, and ahead of MPI's and libc. */
-#include "record/record.h"
+/* start.c - what -llmpe puts into a program. */
+#include "mpe/front.h"
 
 void MPE_Init_mpi_core(void);
 
 __attribute__((constructor)) static void start_logging(void)
 {
-    sonde_rec_active();
+    sonde_mpe_load_front();
     MPE_Init_mpi_core();
 }

@@ -110,6 +110,27 @@ static void payloads(void)
     MPE_Log_event(72, 0, before_guard_page(1));
 }
 
+static void copied_payloads(void)
+{
+    static _Alignas(4096) char pages[2 * 4096];
+    MPE_LOG_BYTES buffer, copies[2];
+
+    MPE_Describe_info_event(73, "copied", "red", "n=%d t=%E");
+    for (int i = 0; i < 2; i++) {
+        int position = 0;
+
+        MPE_Log_pack(buffer, &position, 'd', 1, &i);
+        MPE_Log_pack(buffer, &position, 'E', 1, &(double){0.5 * i});
+        memcpy(copies[i], buffer, sizeof buffer);
+    }
+    MPE_Log_event(73, 0, copies[0]);
+    MPE_Log_event(73, 0, copies[1]);
+    MPE_Log_event(73, 0, memcpy(pages + 4096 - 2, buffer, sizeof buffer));
+    /* An empty literal, although zeros follow it as in the first packing. */
+    MPE_Log_event(73, 0, "\0\0\0\0\0\0\0\0\0\0\0\0");
+    MPE_Log_event(73, 0, before_guard_page(1));
+}
+
 static void romio(void)
 {
     MPE_Log_event(5, 0, "start write");
@@ -168,6 +189,7 @@ int main(int argc, char **argv)
     descriptions();
     shapes();
     payloads();
+    copied_payloads();
     romio();
     messages();
     threads();

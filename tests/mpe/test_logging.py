@@ -18,7 +18,8 @@ STATES = {"early": 1, "odd start": 1, "late": 1, "paused": 1, "state 101/102": 1
           "state 200/201": 1, "state 601/602": 1, "recursive": 2, "overlapping": 1, "packed": 1,
           "ROMIO: write": 1, "ROMIO: data exchange": 1, "threaded": 2000}
 MARKS = {"event 300": 1, "event 5100": 1, "event 5101": 1, "one form": 1, "other form": 1,
-         "short": 3, "recursive (never started)": 1, "overlapping (never ended)": 1,
+         "short": 3, "copied": 5,
+         "recursive (never started)": 1, "overlapping (never ended)": 1,
          "ROMIO: collective write (never started)": 1}
 
 
@@ -48,6 +49,8 @@ def check_old_styles(trace):
     assert calls["packed"][0]["info"] == "abc step=-7 t=0.25 h=-2 x=0xff e=1.5"
     assert calls["packed"][0]["start_info"] == "begun"
     assert [call.get("info") for call in calls["short"]] == ["n=1", "end", None]
+    assert [call.get("info") for call in calls["copied"]] == [
+        "n=0 t=0", "n=1 t=0.5", "n=1 t=0.5", None, None]
     assert [(call["peer"], call["tag"], call["bytes"]) for call in calls["MPE_Log_send"]] == [
         (0, 7, 4), (0, 8, 100)]
     assert len({call["thread"] for call in calls["threaded"]}) == 4
@@ -155,11 +158,12 @@ def test_killed_program_leaves_its_states(build):
 
 
 def test_configure_checks(mpi):
-    """As PETSc and ParallelIO make them, with nothing but the folder that looks like MPE's."""
+    """As PETSc and ParallelIO make them, with the folder that looks like MPE's and no run path."""
     prefix = tools.BUILD / "lib/sonde/mpe" / mpi.abi
-    search = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
+    search = [f"-I{prefix}/include", f"-L{prefix}/lib"]
     for symbol, *libraries in [("MPE_Log_event", prefix / "lib/libmpe.a"),
                                ("MPE_Log_get_event_number", "-lmpe"),
+                               ("MPE_Log_event", "-lmpe_null"),
                                ("MPE_Init_mpi_core", "-llmpe")]:
         pathlib.Path("conftest.c").write_text(
             f"char {symbol}(); int main() {{ {symbol}(0, 0, 0); }}")
