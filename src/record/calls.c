@@ -51,11 +51,18 @@ static ALWAYS_INLINE void anchor_if_due(struct stream *stream, uint64_t now)
         stream->anchor_due = process_anchor_if_due(now);
 }
 
-/* Fills in what the frame's route says, with room for its entry, and returns its slot. A call
- * inside a library's call has that one's site: the user's line is the same. */
-static ALWAYS_INLINE struct slot *route_frame(struct stream *stream, struct frame *frame,
-                                              struct rec_kind *kind, rec_caller caller,
-                                              const int64_t *values)
+static ALWAYS_INLINE bool route_serves(const struct stream *stream, const struct route *route,
+                                       const struct rec_kind *kind, uintptr_t place)
+{
+    return route->kind == kind && route->place == place && stream->routes.epoch == route_epoch() &&
+           (!route->slot || encoder_has_room(&stream->encoder, ROOM_TO_ENTER));
+}
+
+/* With room for the frame's entry. A call inside a library's call has that one's site: the user's
+ * line is the same. */
+static ALWAYS_INLINE const struct route *route_of(struct stream *stream, const struct frame *frame,
+                                                  struct rec_kind *kind, rec_caller caller,
+                                                  const int64_t *values)
 {
     bool nested = frame != stream->frames;
 
@@ -64,15 +71,42 @@ static ALWAYS_INLINE struct slot *route_frame(struct stream *stream, struct fram
     uintptr_t place = caller ? (uintptr_t)*caller : nested ? inherited_place(frame - 1) : 0;
     const struct route *route = route_entry(&stream->routes, kind, place);
 
-    if (UNLIKELY(route->kind != kind || route->place != place ||
-                 stream->routes.epoch != route_epoch() ||
-                 (route->slot && !encoder_has_room(&stream->encoder, ROOM_TO_ENTER))))
+    if (UNLIKELY(!route_serves(stream, route, kind, place)))
         route = route_find(stream, kind, caller, place, values);
+    return route;
+}
+
+static ALWAYS_INLINE struct slot *follow_route(struct stream *stream, struct frame *frame,
+                                               struct rec_kind *kind, const struct route *route)
+{
     frame->kind = kind;
     frame->serial = ++stream->serial;
     frame->site = route->site;
     frame->sink = route->sink;
     return route->slot;
+}
+
+/* Releases the stream. */
+static ALWAYS_INLINE struct rec_call push_call(struct stream *stream, uint32_t depth,
+                                               struct rec_kind *kind, const struct route *route,
+                                               rec_caller guard, const int64_t *values)
+{
+    struct frame *frame = &stream->frames[depth];
+    struct slot *slot = follow_route(stream, frame, kind, route);
+
+    frame->stop = 0;
+    frame->guard = guard ? guard : depth ? frame[-1].guard : NULL;
+    frame->return_address = guard ? *guard : depth ? frame[-1].return_address : NULL;
+    if (LIKELY(slot)) {
+        encoder_enter(&stream->encoder, frame, slot, values, true);
+        stream->encoder.depth++;
+    } else if (frame->sink == SINK_COUNTERS) {
+        summary_enter(&stream->summary, frame, values);
+    }
+    stream->depth = depth + 1;
+    anchor_if_due(stream, frame->start);
+    stream_release(stream);
+    return (struct rec_call){stream, depth, frame->serial};
 }
 
 static COLD struct rec_call refuse_too_deep(struct stream *stream)
@@ -95,22 +129,24 @@ static ALWAYS_INLINE struct rec_call open_call(struct rec_kind *kind, rec_caller
     uint32_t depth = stream->depth;
     if (UNLIKELY(depth == DEPTH_MAX))
         return refuse_too_deep(stream);
+    return push_call(stream, depth, kind,
+                     route_of(stream, &stream->frames[depth], kind, caller, values),
+                     guarded ? caller : NULL, values);
+}
 
-    struct frame *frame = &stream->frames[depth];
-    struct slot *slot = route_frame(stream, frame, kind, caller, values);
-    frame->stop = 0;
-    frame->guard = guarded ? caller : depth ? frame[-1].guard : NULL;
-    frame->return_address = guarded ? *caller : depth ? frame[-1].return_address : NULL;
-    if (LIKELY(slot)) {
-        encoder_enter(&stream->encoder, frame, slot, values, true);
-        stream->encoder.depth++;
-    } else if (frame->sink == SINK_COUNTERS) {
-        summary_enter(&stream->summary, frame, values);
-    }
-    stream->depth = depth + 1;
-    anchor_if_due(stream, frame->start);
+__attribute__((nonnull(2))) struct rec_call
+sonde_rec_enter_again(struct rec_kind *kind, rec_caller caller, const int64_t *values)
+{
+    struct stream *stream = rec_own_stream;
+
+    if (UNLIKELY(!stream || stream->busy != STREAM_FREE))
+        return (struct rec_call){NULL, 0, 0};
+    stream_claim(stream, HERE);
+    const struct route *route = route_entry(&stream->routes, kind, (uintptr_t)*caller);
+    if (LIKELY(!stream->depth && route_serves(stream, route, kind, (uintptr_t)*caller)))
+        return push_call(stream, 0, kind, route, caller, values);
     stream_release(stream);
-    return (struct rec_call){stream, depth, frame->serial};
+    return (struct rec_call){NULL, 0, 0};
 }
 
 __attribute__((nonnull(2))) struct rec_call
@@ -170,7 +206,8 @@ static ALWAYS_INLINE void record_instant(struct stream *stream, struct rec_kind 
                                          rec_caller caller, const int64_t *values, bool is_note)
 {
     struct frame *frame = &stream->frames[stream->depth];
-    struct slot *slot = route_frame(stream, frame, kind, caller, values);
+    struct slot *slot =
+        follow_route(stream, frame, kind, route_of(stream, frame, kind, caller, values));
 
     if (LIKELY(slot)) {
         encoder_enter(&stream->encoder, frame, slot, values, !is_note);

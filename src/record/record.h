@@ -67,6 +67,10 @@ typedef const void *const *rec_caller;
 
 REC_EXPORT struct rec_call sonde_rec_enter(struct rec_kind *kind, rec_caller caller,
                                            const int64_t *values);
+/* A short cut for a call that is inside no other, from a place that has made it before. If it gives
+ * no stream, nothing has happened. `kind` need not be filled in: then it has not been used. */
+REC_EXPORT struct rec_call sonde_rec_enter_again(struct rec_kind *kind, rec_caller caller,
+                                                 const int64_t *values);
 /* As sonde_rec_enter, for a span that outlives the function that begins it, such as a region.
  * `caller` only gives the site; with NULL that is the enclosing call's. */
 REC_EXPORT struct rec_call sonde_rec_begin(struct rec_kind *kind, rec_caller caller,

@@ -37,7 +37,7 @@ static struct rec_kind make_kind(const struct entry *entry, const struct shape *
     return kind;
 }
 
-void call_prepare(const struct entry *entry, const struct shape *shape)
+static void prepare(const struct entry *entry, const struct shape *shape)
 {
     static pthread_mutex_t preparing = PTHREAD_MUTEX_INITIALIZER;
     struct function *function = entry->function;
@@ -57,7 +57,7 @@ static bool only_runs_callbacks(const struct rec_kind *kind)
     return kind->layer == LAYER_MPI && (kind->op == OP_FINALIZE || kind->op == OP_OTHER);
 }
 
-bool call_is_internal(const struct mpi_call *call, const struct rec_kind *outer)
+static bool is_internal(const struct mpi_call *call, const struct rec_kind *outer)
 {
     const struct rec_kind *kind = &call->entry.function->own;
 
@@ -67,6 +67,19 @@ bool call_is_internal(const struct mpi_call *call, const struct rec_kind *outer)
         (kind->op != OP_OTHER || strcmp(kind->name, "MPI_Comm_free") == 0))
         return false;
     return library_owns(*call->entry.caller);
+}
+
+void call_enter_slowly(struct mpi_call *call, const struct shape *shape, const int64_t *values)
+{
+    const unsigned layers =
+        LAYER_BIT(LAYER_MPI) | LAYER_BIT(LAYER_MPI_IO) | LAYER_BIT(LAYER_INTERNAL);
+    struct function *function = call->entry.function;
+    const struct rec_kind *outer = sonde_rec_inside(layers, call->entry.caller);
+
+    if (!atomic_load_explicit(&function->ready, memory_order_acquire))
+        prepare(&call->entry, shape);
+    call->kind = outer && is_internal(call, outer) ? &function->internal : &function->own;
+    call->record = sonde_rec_enter(call->kind, call->entry.caller, values);
 }
 
 void call_sign_operation(struct mpi_call *call)

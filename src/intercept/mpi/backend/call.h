@@ -66,21 +66,15 @@ static inline MPI_Status *call_keep_status(struct mpi_call *call, MPI_Status *st
     return status;
 }
 
-void call_prepare(const struct entry *entry, const struct shape *shape);
-bool call_is_internal(const struct mpi_call *call, const struct rec_kind *outer);
+void call_enter_slowly(struct mpi_call *call, const struct shape *shape, const int64_t *values);
 
 static inline void call_enter(struct mpi_call *call, const struct shape *shape,
                               const int64_t *values)
 {
-    const unsigned layers =
-        LAYER_BIT(LAYER_MPI) | LAYER_BIT(LAYER_MPI_IO) | LAYER_BIT(LAYER_INTERNAL);
-    struct function *function = call->entry.function;
-    const struct rec_kind *outer = sonde_rec_inside(layers, call->entry.caller);
-
-    if (!atomic_load_explicit(&function->ready, memory_order_acquire))
-        call_prepare(&call->entry, shape);
-    call->kind = outer && call_is_internal(call, outer) ? &function->internal : &function->own;
-    call->record = sonde_rec_enter(call->kind, call->entry.caller, values);
+    call->kind = &call->entry.function->own;
+    call->record = sonde_rec_enter_again(call->kind, call->entry.caller, values);
+    if (!call->record.stream)
+        call_enter_slowly(call, shape, values);
 }
 
 /* The value for REQUEST, which the call's operation keeps: a new id if it makes a request. */
