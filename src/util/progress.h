@@ -5,3 +5,5 @@
  * second shows nothing. */
 void progress_show(const char *doing, double fraction);
 void progress_clear(void);
+/* The fraction last given to progress_show, whether or not it was shown. */
+double progress_latest(void);

@@ -1,0 +1,23 @@
+/* api.h - answers the page's requests. It knows no HTTP beyond the status codes, and no files. */
+#pragma once
+#include "view/view.h"
+
+struct reply {
+    unsigned status;
+    const char *type;
+    GString *body; /* to be freed */
+};
+
+/* What a server holds while it runs. */
+struct api {
+    const struct view *view;
+    char *token; /* the first part of every path */
+    char *page;
+};
+
+/* With a new random token. The view must outlive it. NULL if there is no source of randomness. */
+struct api *api_new(const struct view *view, GError **error);
+void api_free(struct api *api);
+
+/* `path` and `parameters`, a table of texts by name, are already unescaped. For any thread. */
+struct reply api_answer(const struct api *api, const char *path, GHashTable *parameters);

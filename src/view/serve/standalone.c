@@ -1,0 +1,235 @@
+/* Each resource is one answer of the server's kind, for the whole run, deflated and in base64.
+ * They are added in order of worth, and each may take a share of the room that is left. */
+#include "view/serve/standalone.h"
+
+#include <string.h>
+#include <zlib.h>
+
+#include "util/progress.h"
+#include "util/text.h"
+#include "view/index/wire.h"
+#include "view/links/links.h"
+#include "view/serve/page.h"
+#include "view/summary.h"
+#include "view/timeline/calls.h"
+#include "view/timeline/timeline.h"
+
+enum {
+    NOTICE_BYTES = 2000,
+    /* What a browser unpacks and draws without a pause, however well it compresses. */
+    UNPACKED_BYTES_MAX = 24 << 20,
+    DETAILED_CALLS_MAX = 1000000,
+    ACCESSES_MAX = 1 << 18,
+    /* Low estimates of packed sizes, to skip attempts that cannot fit. */
+    BYTES_PER_DETAILS = 6,
+    BYTES_PER_RECORD = 4,
+    COMPRESSION_MAX = 4,
+};
+
+struct bundle {
+    const struct view *view;
+    GString *html;
+    size_t limit;
+    struct window window;
+    GPtrArray *omissions;
+    int64_t calls;
+};
+
+static size_t room_left(const struct bundle *bundle)
+{
+    return bundle->limit - MIN(bundle->limit, bundle->html->len);
+}
+
+/* Frees `data`, which may be NULL. Adds nothing unless it fits in `room`. */
+static bool add(struct bundle *bundle, const char *name, GString *data, size_t room)
+{
+    g_autoptr(GString) owned = data;
+
+    if (!data)
+        return false;
+    uLongf size = compressBound(data->len);
+    g_autofree Bytef *packed = g_malloc(size);
+    if (compress2(packed, &size, (const Bytef *)data->str, data->len, 4) != Z_OK)
+        return false;
+    g_autofree char *encoded = g_base64_encode(packed, size);
+    g_autofree char *element = g_strconcat("<script type=\"application/octet-stream\" id=\"data-",
+                                           name, "\">", encoded, "</script>\n", NULL);
+    progress_show("writing the page", (double)bundle->html->len / (double)bundle->limit);
+    if (strlen(element) > room)
+        return false;
+    g_string_append(bundle->html, element);
+    return true;
+}
+
+static struct quantity resolution(unsigned shift)
+{
+    return text_seconds((double)(INT64_C(1) << shift) / 1e9);
+}
+
+/* The finest shift that gives each process no more than this number of bins. */
+static unsigned shift_for(const struct bundle *bundle, size_t bins)
+{
+    const struct run *run = bundle->view->run;
+    unsigned shift = 1;
+
+    while (shift < SHIFT_MAX && (uint64_t)run->duration >> shift > bins / run->processes->len)
+        shift++;
+    return shift;
+}
+
+static bool add_spans_at(struct bundle *bundle, unsigned shift, size_t room)
+{
+    const struct view *view = bundle->view;
+
+    bundle->window.shift = shift;
+    return add(bundle, "spans",
+               timeline_spans(view->archives[STAGE_TIMELINE], view->labels, view->run,
+                              &bundle->window, MIN(room * COMPRESSION_MAX, UNPACKED_BYTES_MAX)),
+               room);
+}
+
+/* Returns whether each call has a span of its own. */
+static bool add_spans(struct bundle *bundle, size_t room)
+{
+    room = MIN(room, UNPACKED_BYTES_MAX);
+    if ((size_t)bundle->calls <= room && add_spans_at(bundle, 0, room))
+        return true;
+    for (unsigned shift = shift_for(bundle, room / 2); shift <= SHIFT_MAX; shift++) {
+        if (add_spans_at(bundle, shift, room)) {
+            g_ptr_array_add(bundle->omissions,
+                            g_strdup_printf("Calls shorter than %s are merged, and calls have no "
+                                            "arguments.",
+                                            resolution(shift).text));
+            return false;
+        }
+    }
+    g_ptr_array_add(bundle->omissions, g_strdup("The timeline is left out."));
+    return false;
+}
+
+static void add_messages(struct bundle *bundle, size_t room)
+{
+    bundle->window.limit = MIN(room, UNPACKED_BYTES_MAX / COMPRESSION_MAX) / BYTES_PER_RECORD;
+    GString *messages = links_messages(bundle->view->archives[STAGE_LINKS], &bundle->window);
+    bool whole = messages->str[0] == 0, any = !whole || messages->len > 1;
+
+    if (!add(bundle, "messages", messages, whole ? room : 0) && any)
+        g_ptr_array_add(bundle->omissions, g_strdup("Message arrows are left out."));
+}
+
+/* Waits are kept as far as the spans show them. */
+static void add_waits(struct bundle *bundle, size_t room)
+{
+    struct archive *links = bundle->view->archives[STAGE_LINKS];
+    struct window window = bundle->window;
+
+    window.limit = UNPACKED_BYTES_MAX / 16;
+    while (!add(bundle, "waits", links_waits(links, &window), room) && window.shift < SHIFT_MAX)
+        window.shift = MIN(MAX(window.shift + 2, shift_for(bundle, room)), SHIFT_MAX);
+    if (window.shift > bundle->window.shift)
+        g_ptr_array_add(bundle->omissions, g_strdup_printf("Waits shorter than %s are not marked.",
+                                                           resolution(window.shift).text));
+}
+
+/* Returns whether all its accesses are there. */
+static bool add_layer(struct bundle *bundle, uint32_t file, enum layer layer, size_t room)
+{
+    g_autofree char *name = g_strdup_printf("accesses-%u-%d", file, layer);
+    struct window window = bundle->window;
+
+    for (window.limit = MIN(room / BYTES_PER_RECORD, ACCESSES_MAX);; window.limit /= 2) {
+        GString *accesses =
+            links_accesses(bundle->view->archives[STAGE_LINKS], file, layer, &window);
+        bool whole = accesses->str[0] == 1, empty = accesses->len == 1;
+
+        if (add(bundle, name, accesses, empty ? 0 : room) || empty || !window.limit)
+            return whole;
+    }
+}
+
+/* Files come by time, longest first. */
+static void add_accesses(struct bundle *bundle, size_t room)
+{
+    g_autoptr(GString) files =
+        archive_read_document(bundle->view->archives[STAGE_SUMMARY], SUMMARY_FILES);
+    const uint32_t *indexes = (const void *)files->str;
+    size_t count = files->len / sizeof *indexes, end = bundle->html->len + room;
+    bool whole = true;
+
+    for (size_t i = 0; i < count; i++)
+        for (enum layer layer = LAYER_MPI_IO; layer < LAYER_COUNT; layer++)
+            whole &= add_layer(bundle, indexes[i], layer, (end - bundle->html->len) / 3);
+    if (!whole)
+        g_ptr_array_add(bundle->omissions, g_strdup("Some files show a sample of their accesses."));
+}
+
+static void add_details(struct bundle *bundle)
+{
+    const struct view *view = bundle->view;
+    size_t before = bundle->html->len;
+    bool fits = bundle->calls <= DETAILED_CALLS_MAX &&
+                (size_t)bundle->calls <= room_left(bundle) / BYTES_PER_DETAILS;
+
+    for (guint i = 0; fits && i < view->run->processes->len; i++) {
+        g_autofree char *name = g_strdup_printf("calls-%u", i);
+
+        fits = add(bundle, name, call_details_all(view->labels, view->run->processes->pdata[i]),
+                   room_left(bundle));
+    }
+    if (!fits) {
+        g_string_truncate(bundle->html, before);
+        g_ptr_array_add(bundle->omissions, g_strdup("Calls have no arguments."));
+    }
+}
+
+static void add_documents(struct bundle *bundle)
+{
+    struct archive *const *archives = bundle->view->archives;
+    GString *outline = archive_read_document(archives[STAGE_TIMELINE], TIMELINE_OUTLINE);
+    json_auto_t *parsed = json_loadb(outline->str, outline->len, 0, NULL);
+
+    bundle->calls = json_integer_value(json_object_get(parsed, "calls"));
+    add(bundle, "outline", outline, SIZE_MAX);
+    add(bundle, "heat", archive_read_document(archives[STAGE_TIMELINE], TIMELINE_HEAT_MAP),
+        SIZE_MAX);
+    add(bundle, "report", archive_read_document(archives[STAGE_SUMMARY], SUMMARY_REPORT), SIZE_MAX);
+}
+
+static void add_detail(struct bundle *bundle)
+{
+    json_t *omissions = json_array();
+    bool exact = add_spans(bundle, room_left(bundle) / 2);
+
+    add_waits(bundle, room_left(bundle) / 6);
+    add_accesses(bundle, room_left(bundle) / 2);
+    add_messages(bundle, room_left(bundle));
+    if (exact)
+        add_details(bundle);
+    for (guint i = 0; i < bundle->omissions->len; i++)
+        json_array_append_new(omissions, json_string(bundle->omissions->pdata[i]));
+    add(bundle, "omissions", json_to_string(omissions), NOTICE_BYTES);
+}
+
+char *standalone_page(const struct view *view, size_t size_limit, GPtrArray *omissions,
+                      GError **error)
+{
+    g_autofree char *bare = page_html(view->title, "");
+    g_autoptr(GString) html = g_string_new(NULL);
+    size_t fixed = strlen(bare) + NOTICE_BYTES;
+    struct bundle bundle = {.view = view,
+                            .html = html,
+                            .limit = MAX(size_limit, fixed + 1) - fixed,
+                            .window = window_of_run(view->run),
+                            .omissions = omissions};
+
+    add_documents(&bundle);
+    bool fits = html->len <= bundle.limit;
+    if (fits)
+        add_detail(&bundle);
+    else
+        fail(error, "the page needs %zu kB for its tables alone; raise --max-size",
+             (fixed + html->len) / 1000 + 1);
+    window_clear(&bundle.window);
+    progress_clear();
+    return fits && view_check(view, error) ? page_html(view->title, html->str) : NULL;
+}

@@ -1,0 +1,211 @@
+#include "view/timeline/timeline.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "read/cursor.h"
+#include "util/progress.h"
+#include "util/text.h"
+#include "view/index/parallel.h"
+#include "view/index/wire.h"
+#include "view/timeline/charts.h"
+#include "view/timeline/tree.h"
+
+enum { CALLS_PER_PROGRESS = 1 << 18, PROGRESS_PER_PROCESS = 1000 };
+
+struct build {
+    struct archive *archive;
+    const struct run *run;
+    struct labels *labels;
+    struct charts *charts;
+    json_t **processes;
+    atomic_int_fast64_t calls, progress;
+};
+
+struct builder {
+    struct build *build;
+    struct tree_builder *tree;
+    struct labeller *labeller;
+    struct profile profile;
+    int64_t progress; /* in the current process */
+    bool has_row[ROW_LIMIT];
+};
+
+static void *begin_builder(void *data)
+{
+    struct builder *builder = g_new0(struct builder, 1);
+
+    builder->build = data;
+    builder->tree = tree_builder_new(builder->build->archive);
+    builder->labeller = labeller_new(builder->build->labels);
+    return builder;
+}
+
+static void end_builder(void *state)
+{
+    struct builder *builder = state;
+
+    tree_builder_free(builder->tree);
+    labeller_free(builder->labeller);
+    g_free(builder);
+}
+
+static void show_progress(struct builder *builder, double of_process)
+{
+    struct build *build = builder->build;
+    int64_t progress = (int64_t)(of_process * PROGRESS_PER_PROCESS);
+
+    build->progress += progress - builder->progress;
+    builder->progress = progress;
+    progress_show("indexing calls",
+                  (double)build->progress / PROGRESS_PER_PROCESS / build->run->processes->len);
+}
+
+/* Also forgets them, for the next process. */
+static json_t *take_rows(struct builder *builder)
+{
+    json_t *rows = json_array();
+    bool *end = builder->has_row + ROW_LIMIT;
+
+    for (bool *row = builder->has_row; (row = memchr(row, true, (size_t)(end - row)));) {
+        json_array_append_new(rows, json_integer(row - builder->has_row));
+        *row = false;
+    }
+    return rows;
+}
+
+static json_t *process_json(const struct process *process, json_t *rows)
+{
+    g_autofree char *program = g_path_get_basename(process->executable);
+
+    return json_pack("{s:i, s:i, s:i, s:i, s:o, s:o, s:I, s:I, s:o}", "rank", process->rank,
+                     "owner", process->owner_rank, "world", process->world, "pid", process->pid,
+                     "host", text_json(process->host->name), "program", text_json(program), "start",
+                     (json_int_t)process->start, "end", (json_int_t)process->end, "rows", rows);
+}
+
+static void index_process(void *state, size_t number)
+{
+    struct builder *builder = state;
+    struct build *build = builder->build;
+    const struct process *process = build->run->processes->pdata[number];
+    struct cursor *cursor = cursor_open(&process, 1, TIME_BEGINNING, TIME_END);
+    struct placer placer = {0};
+    int64_t calls = 0;
+
+    builder->progress = 0;
+    tree_begin(builder->tree, process);
+    profile_begin(&builder->profile, process);
+    for (const struct call *call; (call = cursor_next(cursor));) {
+        struct span span =
+            span_of(call, placer_row(&placer, call), labeller_label(builder->labeller, call));
+
+        tree_add(builder->tree, &span);
+        profile_add(&builder->profile, call, span.row);
+        builder->has_row[span.row] = true;
+        if (++calls % CALLS_PER_PROGRESS == 0)
+            show_progress(builder, cursor_progress(cursor));
+    }
+    cursor_close(cursor);
+    tree_end(builder->tree);
+    charts_add(build->charts, process, &builder->profile);
+    build->processes[number] = process_json(process, take_rows(builder));
+    build->calls += calls;
+    show_progress(builder, 1);
+}
+
+static json_t *outline_json(const struct build *build)
+{
+    static const char *const modes[] = {"trace", "summary", "mixed"};
+    const struct run *run = build->run;
+    const struct process *first = run->processes->pdata[0];
+    json_t *processes = json_array();
+
+    for (guint i = 0; i < run->processes->len; i++)
+        json_array_append_new(processes, build->processes[i]);
+    return json_pack("{s:o, s:s, s:b, s:b, s:i, s:i, s:i, s:I, s:I, s:o, s:o, s:o}", "command",
+                     text_json(first->command), "mode", modes[run->mode], "complete", run->complete,
+                     "running", run->running, "ranks", run->ranks, "worlds", run->worlds, "hosts",
+                     run->hosts->len, "duration", (json_int_t)run->duration, "calls",
+                     (json_int_t)build->calls, "processes", processes, "labels",
+                     labels_json(build->labels, run), "charts", charts_json(build->charts));
+}
+
+void timeline_build(struct archive *archive, const struct run *run)
+{
+    static const struct parallel_work work = {begin_builder, index_process, end_builder};
+    g_autofree json_t **processes = g_new(json_t *, run->processes->len);
+    struct build build = {archive, run, labels_new(), charts_new(run), processes, 0, 0};
+
+    parallel_run(&work, run->processes->len, &build);
+    g_autoptr(GString) heat_map = charts_heat_map(build.charts);
+    g_autoptr(GString) labels = labels_save(build.labels);
+    archive_add_json(archive, TIMELINE_OUTLINE, outline_json(&build));
+    archive_add_document(archive, TIMELINE_HEAT_MAP, heat_map);
+    archive_add_document(archive, TIMELINE_LABELS, labels);
+    labels_free(build.labels);
+    charts_free(build.charts);
+}
+
+struct query {
+    struct archive *archive;
+    struct labels *labels;
+    const struct run *run;
+    const struct window *window;
+    GPtrArray *sketches;
+    size_t size_limit;
+    atomic_size_t size;
+};
+
+struct answerer {
+    struct query *query;
+    struct tree_reader *reader;
+};
+
+static void *begin_answerer(void *data)
+{
+    struct query *query = data;
+    struct answerer answerer = {query, tree_reader_new(query->archive, query->labels)};
+
+    return g_memdup2(&answerer, sizeof answerer);
+}
+
+static void end_answerer(void *state)
+{
+    tree_reader_free(((struct answerer *)state)->reader);
+    g_free(state);
+}
+
+static void sketch_process(void *state, size_t number)
+{
+    struct answerer *answerer = state;
+    struct query *query = answerer->query;
+    uint32_t index = g_array_index(query->window->processes, uint32_t, number);
+
+    if (query->size > query->size_limit)
+        return;
+    GString *out = query->sketches->pdata[number] = g_string_new(NULL);
+    wire_add(out, index);
+    tree_sketch(answerer->reader, query->run->processes->pdata[index], query->window, out);
+    query->size += out->len;
+}
+
+GString *timeline_spans(struct archive *archive, struct labels *labels, const struct run *run,
+                        const struct window *window, size_t size_limit)
+{
+    static const struct parallel_work work = {begin_answerer, sketch_process, end_answerer};
+    g_autoptr(GPtrArray) sketches = g_ptr_array_new_with_free_func(wire_free);
+    struct query query = {archive, labels, run, window, sketches, size_limit, 0};
+
+    g_ptr_array_set_size(sketches, (gint)window->processes->len);
+    parallel_run(&work, sketches->len, &query);
+    if (query.size > size_limit)
+        return NULL;
+    GString *out = g_string_sized_new(query.size);
+    for (guint i = 0; i < sketches->len; i++) {
+        const GString *sketch = sketches->pdata[i];
+
+        g_string_append_len(out, sketch->str, (gssize)sketch->len);
+    }
+    return out;
+}

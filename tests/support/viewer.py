@@ -1,0 +1,79 @@
+"""Runs `sonde view`, asks it for data, and opens its page in headless Chromium."""
+import contextlib
+import http.client
+import json
+import urllib.parse
+
+from support import tools
+
+
+class Server:
+    """Decodes answers from their description in src/view, independently of the page's code."""
+
+    def __init__(self, process):
+        self.process, self.url = process, process.stdout.readline().strip()
+        assert self.url, process.communicate()
+        address = urllib.parse.urlsplit(self.url)
+        self.port, self.token = address.port, address.path.strip("/")
+
+    def request(self, path, method="GET"):
+        """Returns the response and its body. The path is sent as it is."""
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
+            connection.request(method, path)
+            response = connection.getresponse()
+            return response, response.read()
+
+    def ask(self, route, **parameters):
+        if "processes" in parameters:
+            parameters["processes"] = ",".join(map(str, parameters["processes"]))
+        query = urllib.parse.urlencode({name.rstrip("_"): value
+                                        for name, value in parameters.items()})
+        return self.request(f"/{self.token}/{route}?{query}")
+
+    def get(self, route, **parameters):
+        response, body = self.ask(route, **parameters)
+        assert response.status == 200, body
+        return json.loads(body) if "json" in response.getheader("Content-Type") else body
+
+    def wait_for_stages(self, count=3, timeout=60):
+        tools.wait_until(lambda: self.get("status")["ready"] >= count, timeout)
+
+
+@contextlib.contextmanager
+def serving(trace, *options, stages=3, **start_options):
+    process = tools.start(tools.SONDE, "view", trace, *options, **start_options)
+    try:
+        server = Server(process)
+        server.wait_for_stages(stages)
+        yield server
+    finally:
+        tools.kill(process)
+
+
+@contextlib.contextmanager
+def chromium(width=1400, height=850):
+    from selenium import webdriver  # Only the full tests have it.
+    from selenium.webdriver.chrome.service import Service
+
+    options = webdriver.ChromeOptions()
+    # Chromium's sandbox cannot start as root, or in most containers.
+    for argument in ["--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
+                     "--disable-background-networking", "--disable-component-update"]:
+        options.add_argument(argument)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options) as driver:
+        driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+        yield driver
+
+
+def settle(driver):
+    """Waits until the page has loaded and drawn all that it wants."""
+    driver.execute_async_script("""
+        const done = arguments[0];
+        let quiet = 0;
+        (function check() {
+            quiet = document.querySelector("[aria-busy=true]") ? 0 : quiet + 1;
+            if (quiet > 3 || document.querySelector(".failure")) done();
+            else requestAnimationFrame(check);
+        })();""")

@@ -1,0 +1,72 @@
+// Quantities and lists as text.
+
+/** @type {[number, string][]} */
+const TIME_UNITS = [[1, "ns"], [1e3, "µs"], [1e6, "ms"], [1e9, "s"]];
+/** @type {[number, string][]} */
+const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"].map((name, i) => [1024 ** i, name]);
+
+/** @param {[number, string][]} units @param {number} value */
+function largestUnit(units, value) {
+  return units.filter(([size], i) => i === 0 || Math.abs(value) >= size).pop() ?? units[0];
+}
+
+export const timeUnit = (/** @type {number} */ value) => largestUnit(TIME_UNITS, value);
+export const byteUnit = (/** @type {number} */ value) => largestUnit(BYTE_UNITS, value);
+
+const WHOLE = new Intl.NumberFormat("en-US", {maximumFractionDigits: 0});
+
+/** @param {number} value */
+export function count(value) {
+  return WHOLE.format(value);
+}
+
+/** To three digits.
+ * @param {number} value @param {[number, string]} unit */
+function rounded(value, [size, name]) {
+  const scaled = value / size;
+  return `${Math.abs(scaled) >= 100 ? count(scaled) : Number(scaled.toPrecision(3))} ${name}`;
+}
+
+export const time = (/** @type {number} */ value) => rounded(value, timeUnit(value));
+export const seconds = (/** @type {number} */ value) => time(Math.round(value * 1e9));
+export const bytes = (/** @type {number} */ value) => rounded(value, byteUnit(value));
+export const rate = (/** @type {number} */ value) => `${bytes(value)}/s`;
+
+/** A point in time, to the nanosecond.
+ * @param {number} value */
+export function moment(value) {
+  return `${(value / 1e9).toFixed(9)} s`;
+}
+
+/** @param {number} fraction */
+export function percent(fraction) {
+  return fraction > 0 && fraction < 0.005 ? "<1%" : `${Math.round(100 * fraction)}%`;
+}
+
+/** @param {number} value @param {string} noun */
+export function counted(value, noun) {
+  return `${count(value)} ${noun}${value === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;
+}
+
+/** Such as "ranks 0-3, 8".
+ * @param {number[]} list ascending */
+export function ranks(list) {
+  const RUNS_SHOWN = 8;
+  /** @type {number[][]} */
+  const runs = [];
+  for (const rank of list) {
+    const last = runs[runs.length - 1];
+    if (last && last[1] === rank - 1) last[1] = rank;
+    else runs.push([rank, rank]);
+  }
+  const shown = runs.slice(0, RUNS_SHOWN).map(([a, b]) => a === b ? `${a}` : `${a}-${b}`);
+  if (runs.length > RUNS_SHOWN) shown.push(`… (${count(list.length)} in all)`);
+  return list.length ? `rank${list.length > 1 ? "s" : ""} ${shown.join(", ")}` : "";
+}
+
+/** @param {Outline} outline @param {number} index */
+export function processName(outline, index) {
+  const {rank, world, program, pid} = outline.processes[index];
+  if (rank < 0) return `${program} ${pid}`;
+  return outline.worlds > 1 ? `Job ${world + 1} rank ${rank}` : `Rank ${rank}`;
+}

@@ -1,0 +1,31 @@
+// Layers, as in src/format/schema.h, and the parts of a row's number, as in
+// src/view/timeline/span.h.
+
+export const LAYERS = ["user", "hdf5", "pnetcdf", "mpi", "mpi-io", "internal", "stdio", "posix"];
+export const ALL_LAYERS = (1 << LAYERS.length) - 1;
+export const ROW_THREADS = 64;
+export const LEVEL_INSTANTS = 31;
+
+/** @param {number} row */
+export function rowParts(row) {
+  return {inner: Boolean(row & 1), level: row >> 1 & 31, layer: row >> 6 & 7, thread: row >> 9};
+}
+
+/** @param {number} layers a bit for each @param {number} row */
+export function layersHaveRow(layers, row) {
+  return Boolean(layers >> rowParts(row).layer & 1);
+}
+
+/** Whether each label's name, line, file or error contains a text.
+ * @param {Label[]} labels @param {string} text */
+export function matchingLabels(labels, text) {
+  const wanted = text.toLowerCase();
+  return labels.map(({name, site, path, error}) =>
+    [name, site, path, error].some(part => part?.toLowerCase().includes(wanted)));
+}
+
+/** A file's bytes are those of `posix` and `stdio` together.
+ * @param {Layers} layers @param {"bytes_read" | "bytes_written" | "reads" | "writes"} key */
+export function fileSystemTotal(layers, key) {
+  return (layers.posix?.[key] ?? 0) + (layers.stdio?.[key] ?? 0);
+}

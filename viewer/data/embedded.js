@@ -1,0 +1,91 @@
+// The data inside a page that `sonde view --html` wrote; see src/view/serve/standalone.c.
+import {layersHaveRow, matchingLabels} from "sonde/core/vocabulary.js";
+import {once} from "sonde/data/once.js";
+import * as wire from "sonde/data/wire.js";
+
+export function hasEmbeddedData() {
+  return document.getElementById("data-outline") !== null;
+}
+
+/** A resource that was left out is empty.
+ * @param {string} name */
+async function unpack(name) {
+  const encoded = document.getElementById(`data-${name}`)?.textContent;
+  if (!encoded) return new Uint8Array();
+  const text = atob(encoded), packed = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
+  // The types of TypeScript 4.8 lack this class.
+  const inflater = new (/** @type {any} */ (window).DecompressionStream)("deflate");
+  const stream = /** @type {any} */ (new Blob([packed]).stream()).pipeThrough(inflater);
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+/** @param {{start: number, end: number}} item @param {Interval} interval */
+function overlaps({start, end}, {from, to}) {
+  return Math.min(start, end) <= to && Math.max(start, end) >= from;
+}
+
+/** @param {Map<number, Sketch>} sketches @param {Label[]} labels @param {Search} search */
+function findSpan(sketches, labels, search) {
+  const matches = matchingLabels(labels, search.text), direction = search.backwards ? -1 : 1;
+  /** @param {number} start @param {number} process @param {Search | Place} other */
+  const lead = (start, process, other) =>
+    direction * (start - other.start || process - other.process);
+  /** @type {Place | null} */
+  let nearest = null;
+
+  for (const [process, sketch] of sketches) {
+    for (const [row, {length, start, end, label}] of sketch) {
+      if (!layersHaveRow(search.layers, row)) continue;
+      for (let i = 0; i < length; i++) {
+        if (matches[label[i]] && lead(start[i], process, search) > 0 &&
+            (!nearest || lead(start[i], process, nearest) < 0))
+          nearest = {process, label: label[i], start: start[i], end: end[i]};
+      }
+    }
+  }
+  return nearest;
+}
+
+/** @param {Place} place @returns {Promise<CallDetails | null>} */
+async function findDetails({process, start, label}) {
+  const lines = `\n${wire.decodeText(await unpack(`calls-${process}`))}`;
+  const key = `\n${start} ${label} `, at = lines.indexOf(key);
+  return at < 0 ? null : JSON.parse(lines.slice(at + key.length, lines.indexOf("\n", at + 1)));
+}
+
+/** @returns {Source} */
+export function embeddedSource() {
+  /** @type {() => Promise<Outline>} */
+  const outline = once(() => unpack("outline").then(wire.decodeJson));
+  const sketches = once(() => unpack("spans").then(wire.decodeSketches));
+  const messages = once(() => unpack("messages").then(wire.decodeMessages));
+  const waits = once(() => unpack("waits").then(wire.decodeWaits));
+
+  return {
+    outline,
+    heat: once(() => unpack("heat").then(wire.decodeHeat)),
+    report: once(() => unpack("report").then(wire.decodeJson)),
+    omissions: once(() => unpack("omissions").then(wire.decodeJson)),
+    spans: sketches,
+    call: findDetails,
+    search: async search => findSpan(await sketches(), (await outline()).labels, search),
+    hasLinks: () => true,
+    async messages(window, limit) {
+      const wanted = new Set(window.processes);
+      const list = (await messages()).list
+        .filter(message => overlaps(message, window) && wanted.has(message.receiver));
+      return list.length > limit ? {tooMany: list.length, list: []} : {tooMany: 0, list};
+    },
+    async waits(window) {
+      const wanted = new Set(window.processes), shortest = 2 ** window.shift;
+      return (await waits()).filter(wait =>
+        overlaps(wait, window) && wait.end - wait.start >= shortest && wanted.has(wait.process));
+    },
+    async accesses(file, layer, time, offsets) {
+      const {oneIn, list} = wire.decodeAccesses(await unpack(`accesses-${file}-${layer}`));
+      return {oneIn, list: list.filter(access =>
+        overlaps(access, time) && overlaps({start: access.offset, end: access.limit}, offsets))};
+    },
+  };
+}

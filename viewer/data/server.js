@@ -1,0 +1,67 @@
+// The data as `sonde view` serves it; see src/view/serve/api.c.
+import {once} from "sonde/data/once.js";
+import * as wire from "sonde/data/wire.js";
+
+/** The stages of the index, in the order in which they are built. */
+const TIMELINE = 0, SUMMARY = 1, LINKS = 2;
+const STAGE_TITLES = ["Indexing calls", "Looking for findings", "Matching messages"];
+const POLL_DELAY = 100, ACCESSES_SHOWN = 30000;
+
+/** @param {string} route @param {object} parameters */
+async function get(route, parameters = {}) {
+  const query = new URLSearchParams(
+    Object.entries(parameters).map(([name, value]) => [name, String(value)]));
+  const token = location.pathname.split("/")[1];
+  const response = await fetch(`/${token}/${route}?${query}`).catch(() => {
+    throw new Error("The server does not answer. Is sonde view still running?");
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return new Uint8Array(await response.arrayBuffer());
+}
+
+/**
+ * @param {(doing: string | null, fraction: number) => void} showProgress
+ * @returns {Source}
+ */
+export function serverSource(showProgress) {
+  /** @type {(() => void)[]} */
+  const announcers = [];
+  /** @type {Promise<void>[]} */
+  const stages = STAGE_TITLES.map(() => new Promise(resolve => announcers.push(resolve)));
+  let ready = 0;
+
+  async function watch() {
+    const status = wire.decodeJson(await get("status"));
+    ready = status.ready;
+    announcers.slice(0, ready).forEach(announce => announce());
+    showProgress(STAGE_TITLES[ready] ?? null, status.progress);
+    if (ready < stages.length) setTimeout(watch, POLL_DELAY);
+  }
+
+  /** @param {number} stage @param {string} route @param {object} [parameters] */
+  async function ask(stage, route, parameters) {
+    await stages[stage];
+    return get(route, parameters);
+  }
+
+  watch();
+  return {
+    outline: once(() => ask(TIMELINE, "outline").then(wire.decodeJson)),
+    heat: once(() => ask(TIMELINE, "heat").then(wire.decodeHeat)),
+    report: once(() => ask(SUMMARY, "report").then(wire.decodeJson)),
+    omissions: async () => [],
+    spans: (window, layers, inner) =>
+      ask(TIMELINE, "spans", {...window, layers, inner: Number(inner)}).then(wire.decodeSketches),
+    call: ({process, start, label}) =>
+      ask(TIMELINE, "call", {process, start, label}).then(wire.decodeJson),
+    search: search => ask(TIMELINE, "search", {...search, backwards: Number(search.backwards)})
+      .then(wire.decodeJson),
+    hasLinks: () => ready > LINKS,
+    messages: (window, limit) =>
+      ask(LINKS, "messages", {...window, limit}).then(wire.decodeMessages),
+    waits: window => ask(LINKS, "waits", window).then(wire.decodeWaits),
+    accesses: (file, layer, time, offsets) => ask(LINKS, "accesses",
+      {file, layer, ...time, low: offsets.from, high: offsets.to, limit: ACCESSES_SHOWN})
+      .then(wire.decodeAccesses),
+  };
+}

@@ -1,0 +1,121 @@
+// Decodes the binary answers. Their forms are described in src/view: timeline/sketch.h,
+// timeline/charts.h, links/series.h and links/links.h.
+import {ROW_THREADS} from "sonde/core/vocabulary.js";
+
+class Reader {
+  /** @param {Uint8Array} bytes */
+  constructor(bytes) {
+    this.bytes = bytes;
+    this.at = 0;
+  }
+
+  hasMore() {
+    return this.at < this.bytes.length;
+  }
+
+  /** Bit operations would cut it to 32 bits. */
+  number() {
+    for (let value = 0, scale = 1; ; scale *= 128) {
+      const byte = this.bytes[this.at++];
+      value += (byte & 127) * scale;
+      if (!(byte & 128)) return value;
+    }
+  }
+
+  signed() {
+    const coded = this.number();
+    return coded % 2 ? -(coded + 1) / 2 : coded / 2;
+  }
+}
+
+/** @param {Reader} reader @param {number} size in bytes @param {number} bin @returns {Spans} */
+function readSpans(reader, size, bin) {
+  const MERGED = 1, UNFINISHED = 2, FLAG_BITS = 2, SMALLEST_SPAN = 3;
+  const room = Math.ceil(size / SMALLEST_SPAN), limit = reader.at + size;
+  const start = new Float64Array(room), end = new Float64Array(room);
+  const count = new Float64Array(room), label = new Uint32Array(room);
+  const percent = new Uint8Array(room), unfinished = new Uint8Array(room);
+  let length = 0;
+
+  for (let last = 0; reader.at < limit; last = end[length++]) {
+    const head = reader.number(), merged = head & MERGED;
+    label[length] = head >>> FLAG_BITS;
+    unfinished[length] = head & UNFINISHED;
+    start[length] = merged ? (Math.floor(last / bin) + reader.signed()) * bin
+                           : last + reader.signed();
+    end[length] = start[length] + (merged ? bin : reader.number());
+    count[length] = merged ? reader.number() : 1;
+    percent[length] = merged ? Math.min(reader.number(), 100) : 100;
+  }
+  return {length, start, end, count, label, percent, unfinished};
+}
+
+/** @param {Uint8Array} bytes @returns {Map<number, Sketch>} by process */
+export function decodeSketches(bytes) {
+  const sketches = new Map();
+  for (const reader = new Reader(bytes); reader.hasMore();) {
+    const process = reader.number(), bin = 2 ** reader.number(), sketch = new Map();
+    for (let rows = reader.number(); rows > 0; rows--)
+      sketch.set(reader.number(), readSpans(reader, reader.number(), bin));
+    sketches.set(process, sketch);
+  }
+  return sketches;
+}
+
+/** @template Item @param {Reader} reader @param {(start: number, end: number) => Item} readRest */
+function readRecords(reader, readRest) {
+  const list = [];
+  for (let start = 0; reader.hasMore();) {
+    start += reader.signed();
+    list.push(readRest(start, start + reader.signed()));
+  }
+  return list;
+}
+
+/** @param {Uint8Array} bytes @returns {Messages} */
+export function decodeMessages(bytes) {
+  const reader = new Reader(bytes), tooMany = reader.number();
+  return {tooMany, list: readRecords(reader, (start, end) => {
+    const sender = reader.number(), receiver = reader.number(), threads = reader.number();
+    return {start, end, sender, receiver, sendThread: threads % ROW_THREADS,
+      receiveThread: Math.floor(threads / ROW_THREADS), bytes: reader.number(),
+      tag: reader.number() | 0};
+  })};
+}
+
+/** @param {Uint8Array} bytes @returns {Wait[]} */
+export function decodeWaits(bytes) {
+  const reader = new Reader(bytes);
+  return readRecords(reader, (start, end) =>
+    ({start, end, process: reader.number(), thread: reader.number(), awaited: reader.number()}));
+}
+
+/** @param {Uint8Array} bytes @returns {Accesses} */
+export function decodeAccesses(bytes) {
+  const WRITES = 1, HAS_GAPS = 2;
+  const reader = new Reader(bytes), oneIn = reader.number();
+  return {oneIn, list: readRecords(reader, (start, end) => {
+    const process = reader.number(), flags = reader.number(), offset = reader.number();
+    const length = reader.number(), count = reader.number(), stride = reader.number();
+    return {start, end, process, writes: Boolean(flags & WRITES), offset, length, count, stride,
+      hasGaps: Boolean(flags & HAS_GAPS), limit: offset + (count - 1) * stride + length};
+  })};
+}
+
+/** @param {Uint8Array} bytes @returns {Heat} */
+export function decodeHeat(bytes) {
+  const reader = new Reader(bytes);
+  const steps = reader.number(), rows = reader.number(), processesPerRow = reader.number();
+  return {steps, rows, processesPerRow,
+    bytes: new Float64Array(rows * 2 * steps).map(() => reader.number())};
+}
+
+/** @param {Uint8Array} bytes */
+export function decodeText(bytes) {
+  return new TextDecoder().decode(bytes);
+}
+
+/** @param {Uint8Array} bytes */
+export function decodeJson(bytes) {
+  return JSON.parse(decodeText(bytes));
+}

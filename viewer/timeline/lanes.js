@@ -1,0 +1,94 @@
+// Lays processes out as lanes. A lane has a band for its outermost calls and, once it is opened,
+// one more for each thread, layer and level of nesting.
+import {bisect} from "sonde/core/numbers.js";
+import {LAYERS, LEVEL_INSTANTS, layersHaveRow, rowParts} from "sonde/core/vocabulary.js";
+
+/**
+ * Of a band's rows, the later cover the earlier. `thread` is null if it has all threads.
+ * @typedef {{process: number, top: number, height: number, rows: number[], title: string,
+ *   thread: number | null, layer: string | null}} Band
+ * @typedef {{process: number, top: number, height: number, headHeight: number, open: boolean,
+ *   bands: Band[]}} Lane
+ */
+
+const GAP_AFTER_OPEN = 8, ROOM_FOR_REGIONS = 14;
+
+/** @param {number} process @param {number[]} rows @param {number} top @param {number} height
+ * @param {boolean} inner @returns {Band[]} */
+function headBands(process, rows, top, height, inner) {
+  const regions = rows.filter(row => LAYERS[rowParts(row).layer] === "user");
+  const calls = rows.filter(row => !regions.includes(row) && (inner || !rowParts(row).inner));
+  const band = {process, title: "", thread: null, layer: null};
+  const room = height - (height >= 20 ? 3 : height >= 5 ? 1 : 0);
+
+  // The first thread's outermost calls come last, and so cover the others.
+  calls.reverse();
+  if (!regions.length || !calls.length || height < ROOM_FOR_REGIONS)
+    return [{...band, top, height: room, rows: [...regions, ...calls]}];
+  const strip = Math.round(room / 4);
+  return [{...band, top, height: strip, rows: regions, layer: "user"},
+    {...band, top: top + strip, height: room - strip, rows: calls}];
+}
+
+/** @param {number} process @param {number[]} rows @param {number} top @param {number} height */
+function trackBands(process, rows, top, height) {
+  const threaded = rows.some(row => rowParts(row).thread > 0);
+  /** @type {Band[]} */
+  const bands = [];
+
+  for (const row of rows) {
+    const {thread, layer, level} = rowParts(row), last = bands[bands.length - 1];
+    const continues = last?.thread === thread && last.layer === LAYERS[layer];
+    if (continues && rowParts(last.rows[0]).level === level) {
+      last.rows.push(row);
+      continue;
+    }
+    const marks = level === LEVEL_INSTANTS && LAYERS[layer] === "user";
+    const name = marks ? "marks" : continues ? "" : LAYERS[layer];
+    bands.push({process, top: top + bands.length * height, height: height - 2,
+      rows: [row], thread, layer: LAYERS[layer],
+      title: threaded && last?.thread !== thread ? `thread ${thread} · ${name}` : name});
+  }
+  return bands;
+}
+
+export class Lanes {
+  /**
+   * @param {Outline} outline
+   * @param {{processes: number[], isOpen: (process: number) => boolean, height: number,
+   *   trackHeight: number, layers: number, inner: boolean}} wanted
+   *   `inner` if a closed lane shows inner calls too
+   */
+  constructor(outline, {processes, isOpen, height, trackHeight, layers, inner}) {
+    /** @type {Lane[]} */
+    this.list = [];
+    this.height = 0;
+    for (const process of processes) {
+      const rows = outline.processes[process].rows.filter(row => layersHaveRow(layers, row));
+      const open = isOpen(process), top = this.height;
+      const headHeight = open ? trackHeight + 3 : height;
+      const tracks = open ? trackBands(process, rows, top + headHeight, trackHeight) : [];
+      this.height += headHeight + tracks.length * trackHeight + (open ? GAP_AFTER_OPEN : 0);
+      this.list.push({process, top, height: this.height - top, headHeight, open,
+        bands: [...headBands(process, rows, top, headHeight, inner), ...tracks]});
+    }
+    this.byProcess = new Map(this.list.map(lane => [lane.process, lane]));
+  }
+
+  /** @param {number} top @param {number} bottom */
+  between(top, bottom) {
+    const {list} = this;
+    return list.slice(bisect(list.length, i => list[i].top + list[i].height > top),
+      bisect(list.length, i => list[i].top > bottom));
+  }
+
+  /** Where a thread's messages start and end, or null if its process is not shown.
+   * @param {number} process @param {number} thread */
+  anchor(process, thread) {
+    const lane = this.byProcess.get(process);
+    if (!lane) return null;
+    const band = lane.bands.find(each => each.thread === thread && each.layer === "mpi") ??
+                 lane.bands.find(each => each.layer === null);
+    return band ? band.top + band.height / 2 : null;
+  }
+}

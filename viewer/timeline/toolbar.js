@@ -1,0 +1,59 @@
+// The controls above the timeline.
+import {button, checkbox, choice, element} from "sonde/core/dom.js";
+import {LAYERS} from "sonde/core/vocabulary.js";
+
+/** @typedef {import("sonde/timeline/timeline.js").Timeline} Timeline */
+
+/** @param {Timeline} timeline */
+function searchControls(timeline) {
+  const input = element("input", {type: "search", id: "search", value: timeline.model.search,
+    placeholder: "Find a call, file or line", title: "Find a call, file or line"});
+  input.oninput = () => {
+    timeline.model.setSearch(input.value);
+    timeline.layOut();
+  };
+  input.onkeydown = event => {
+    if (event.key === "Enter") timeline.findNext(event.shiftKey);
+    if (event.key === "Escape") input.blur();
+  };
+  return element("span", "group", input,
+    button("‹", "Previous match (Shift-Enter)", () => timeline.findNext(true)),
+    button("›", "Next match (Enter)", () => timeline.findNext(false)));
+}
+
+/** @param {Timeline} timeline */
+function layerControls(timeline) {
+  const {model} = timeline, used = new Set(model.outline.labels.map(({layer}) => layer));
+  return element("span", "checks", ...LAYERS.map((name, layer) => used.has(name) &&
+    checkbox(name, Boolean(model.layers >> layer & 1), () => {
+      model.layers ^= 1 << layer;
+      timeline.layOut();
+    })));
+}
+
+/** @param {Timeline} timeline */
+export function toolbar(timeline) {
+  const {model} = timeline;
+  const ranks = element("input", {id: "ranks", value: model.ranks, placeholder: "0-3, 8", size: 7});
+  ranks.oninput = () => {
+    model.ranks = ranks.value;
+    timeline.layOut();
+  };
+  return element("div", "toolbar",
+    searchControls(timeline),
+    element("label", "field", model.outline.ranks ? "Ranks" : "Processes", ranks),
+    choice("Lanes", [["auto", "Auto"], ["tall", "Tall"], ["thin", "Thin"], ["fit", "Fit all"]],
+      model.height, height => {
+        model.height = height;
+        timeline.layOut();
+      }),
+    layerControls(timeline),
+    checkbox("messages", model.arrows, checked => {
+      model.arrows = checked;
+      timeline.changed();
+    }),
+    element("span", "group last",
+      button("−", "Zoom out (S)", () => timeline.zoom(2)),
+      button("+", "Zoom in (W)", () => timeline.zoom(0.5)),
+      button("Whole run", "0", () => timeline.showAll())));
+}

@@ -1,0 +1,303 @@
+// The data that src/view gives the page. Times are nanoseconds, except in the report.
+
+interface Process {
+  rank: number; // -1 without MPI
+  owner: number;
+  world: number;
+  pid: number;
+  host: string;
+  program: string;
+  start: number;
+  end: number;
+  rows: number[];
+}
+
+/** What calls that look alike have in common. */
+interface Label {
+  name: string;
+  type: string;
+  layer: string;
+  category: number;
+  site?: string;
+  path?: string;
+  error?: string;
+  color?: number;
+  longest: [process: number, start: number, end: number];
+}
+
+interface Outline {
+  command: string;
+  mode: "trace" | "summary" | "mixed";
+  complete: boolean;
+  running: boolean;
+  ranks: number;
+  worlds: number;
+  hosts: number;
+  duration: number;
+  calls: number;
+  processes: Process[];
+  labels: Label[];
+  charts: {shares: number[][]; read: number[]; written: number[]};
+}
+
+/** One row's spans in order of start, as columns. A count above 1 marks merged calls. */
+interface Spans {
+  length: number;
+  start: Float64Array;
+  end: Float64Array;
+  count: Float64Array;
+  label: Uint32Array;
+  percent: Uint8Array;
+  unfinished: Uint8Array;
+}
+
+/** A process's spans by row. */
+type Sketch = Map<number, Spans>;
+
+interface Place {
+  process: number;
+  label: number;
+  start: number;
+  end: number;
+}
+
+interface Span extends Place {
+  count: number;
+  percent: number;
+  unfinished: boolean;
+}
+
+interface Interval {
+  from: number;
+  to: number;
+}
+
+interface TimeWindow extends Interval {
+  shift: number;
+  processes: number[];
+}
+
+interface Message {
+  start: number;
+  end: number;
+  sender: number;
+  receiver: number;
+  sendThread: number;
+  receiveThread: number;
+  bytes: number;
+  tag: number;
+}
+
+interface Wait {
+  start: number;
+  end: number;
+  process: number;
+  thread: number;
+  awaited: number;
+}
+
+/** `count` pieces of `length` bytes, `stride` apart; the last ends at `limit`. */
+interface Access {
+  start: number;
+  end: number;
+  process: number;
+  writes: boolean;
+  hasGaps: boolean;
+  offset: number;
+  length: number;
+  count: number;
+  stride: number;
+  limit: number;
+}
+
+interface Messages {
+  tooMany: number; // 0, or about how many were not given
+  list: Message[];
+}
+
+interface Accesses {
+  oneIn: number;
+  list: Access[];
+}
+
+interface Heat {
+  steps: number;
+  rows: number;
+  processesPerRow: number;
+  bytes: Float64Array; // by row, direction and step
+}
+
+interface CallDetails {
+  thread: number;
+  arguments: Record<string, unknown>;
+  source?: {file: string; line: number; function: string | null};
+  parent?: string;
+  polls?: number;
+  pollTime?: number;
+  abandoned?: boolean;
+  notes?: {type: string; arguments: Record<string, unknown>}[];
+  noteCount?: number;
+}
+
+interface Search {
+  text: string;
+  start: number;
+  process: number;
+  backwards: boolean;
+  layers: number;
+}
+
+/** The server, or the data inside a page that stands alone. */
+interface Source {
+  outline(): Promise<Outline>;
+  report(): Promise<RunReport>;
+  heat(): Promise<Heat>;
+  omissions(): Promise<string[]>;
+  spans(window: TimeWindow, layers: number, inner: boolean): Promise<Map<number, Sketch>>;
+  call(place: Place): Promise<CallDetails | null>;
+  search(search: Search): Promise<Place | null>;
+  /** Whether the next three answer at once. */
+  hasLinks(): boolean;
+  messages(window: TimeWindow, limit: number): Promise<Messages>;
+  waits(window: TimeWindow): Promise<Wait[]>;
+  accesses(file: number, layer: number, time: Interval, offsets: Interval): Promise<Accesses>;
+}
+
+interface Context {
+  source: Source;
+  outline: Outline;
+  /** Aborted when the page is left. */
+  signal: AbortSignal;
+}
+
+// The report is that of `sonde report --json --all` (docs/report.md), with long lists cut.
+
+interface Finding {
+  kind: string;
+  seconds: number;
+  correctness: boolean;
+  ranks: number[];
+  path: string | null;
+  site: string | null;
+  message: string;
+  advice: string;
+}
+
+interface Traffic {
+  calls: number;
+  errors: number;
+  reads: number;
+  writes: number;
+  bytes_read: number;
+  bytes_written: number;
+  seconds: number;
+  read?: {sizes: [least: number, count: number][]};
+  write?: {sizes: [least: number, count: number][]};
+}
+
+type Layers = Record<string, Traffic>;
+
+interface Dataset {
+  name: string | null;
+  cause: string | null;
+  layers: Layers;
+}
+
+interface FileTotal {
+  id: number;
+  path: string;
+  system: boolean;
+  processes: number;
+  seconds: number;
+  layers: Layers;
+  datasets?: Dataset[];
+}
+
+interface CallTotal {
+  name: string;
+  site?: string | null;
+  layer: string;
+  count: number;
+  bytes: number;
+  seconds: number;
+  own_seconds: number;
+  max_seconds: number;
+  errors: number;
+}
+
+interface Annotation {
+  name: string;
+  type: string;
+  count: number;
+  seconds: number;
+  max_seconds: number;
+  mean?: number | null;
+}
+
+interface RankGroup {
+  ranks: number[];
+  pids: number[];
+  where: string;
+  name: string | null;
+  site: string | null;
+  since: number;
+  waits_for: number[];
+  odd: boolean;
+}
+
+interface Peers {
+  from: number | null;
+  to: number;
+  count: number;
+  bytes: number;
+}
+
+interface RunReport {
+  run: {seconds: number; calls: number; problems: string[]; mpi_library: string | null};
+  findings: Finding[];
+  limits: string[];
+  standstill?: {state: string; last_progress: number; groups: RankGroup[]};
+  time: {elapsed: Record<string, {mean: number}>};
+  messages: {count: number; bytes: number};
+  processes: {rank: number | null; elapsed: Record<string, number>}[];
+  calls: CallTotal[];
+  sites: CallTotal[];
+  annotations: Annotation[];
+  files: FileTotal[];
+  peers: Peers[];
+  /** By layer: the counts of reads and of writes in each bucket of sizes. */
+  sizes: Record<string, number[][]>;
+  matrix: {
+    side: number;
+    ranksPerCell: number;
+    cells: [from: number, to: number, count: number, bytes: number][];
+  };
+  /** The lengths of the lists before they were cut. */
+  counts: Record<string, number>;
+}
+
+// Drawing.
+
+type Unit = "time" | "bytes" | "rate" | "percent" | "index" | "count";
+
+interface Axis extends Interval {
+  unit: Unit;
+  title?: string;
+}
+
+interface Box {
+  left: number;
+  top: number;
+  width: number;
+  height: number;
+}
+
+interface Point {
+  x: number;
+  y: number;
+}
+
+type Pen = CanvasRenderingContext2D;
+type Child = Node | string | null | undefined | false;
+/** Pairs of a name and its value; those without a value are left out. */
+type Facts = [string, string | null | undefined | false][];
