@@ -19,7 +19,7 @@ help_as_roff() {
 }
 
 commands() {
-    [ -n "$sonde" ] || { echo 'See \fBsonde \-\-help\fP and \fBsonde\fP \fICOMMAND\fP \fB\-\-help\fP.' && return; }
+    [ -n "$sonde" ] || { printf '%s\n' 'See \fBsonde \-\-help\fP and \fBsonde\fP \fICOMMAND\fP \fB\-\-help\fP.' && return; }
     for command in $("$sonde" --help | sed -n 's/^  \([a-z]\+\) .*/\1/p'); do
         echo ".SS $command"
         help_as_roff "$command"
