@@ -37,7 +37,8 @@ def sample():
     zero.call("counter", 5, label="residual", value=0.5)
     zero.call("MPI_Recv", 6, comm=zero.world, peer=1, tag=1, asked=8)
     for thread, start in [(1, 1), (2, 2)]:
-        one.call("state", start, start + 2, layer="user", op="STATE", label=f"s{start}", thread=thread)
+        one.call("state", start, start + 2, layer="user", op="STATE", label=f"s{start}",
+                 thread=thread)
     one.call("MPI_Irecv", 0, 0.25, comm=one.world, peer=0, tag=7, asked=8, request=1)
     one.call("MPI_Test", 0.25, 0.5, found=0, polls=(1000, 0.125))
     one.call("MPI_Wait", 0.5, 3, notes=[note("DONE", request=1, origin="MPI_Irecv", bytes=8,
@@ -96,10 +97,10 @@ def test_protoc_decodes_perfetto(sample):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("program, ranks", [("messages", 2), ("collectives", 3), ("files", 2)])
-def test_otf2_totals_of_a_real_job_equal_the_reports(mpi, program, ranks):
+@pytest.mark.parametrize("program", ["messages", "files"])
+def test_otf2_totals_of_a_real_job_equal_the_reports(mpi, program):
     import otf2
-    mpi.trace(ranks, "t.sonde", mpi.compile(f"tests/mpi/programs/{program}.c"))
+    mpi.trace(2, "t.sonde", mpi.compile(f"tests/mpi/programs/{program}.c"))
     ours, folder = report("t.sonde", "--all"), export("t.sonde", "otf2")
     otf2_print(folder)
     calls, moved, modes, received = collections.Counter(), collections.Counter(), {}, []
@@ -123,6 +124,23 @@ def test_otf2_totals_of_a_real_job_equal_the_reports(mpi, program, ranks):
     assert +moved == {(file["path"], layer, key): totals[key] for file in ours["files"]
                       for layer, totals in file["layers"].items()
                       for key in ("bytes_read", "bytes_written") if totals[key]}
+
+
+def test_otf2_has_a_real_jobs_collectives():
+    """It has an inter-communicator, which otf2-print reads but python3-otf2 3.0 does not."""
+    tools.OPENMPI.trace(3, "t.sonde", tools.OPENMPI.compile("tests/mpi/programs/collectives.c"))
+    folder = export("t.sonde", "otf2")
+    records, text = otf2_print(folder), tools.run("otf2-print", folder / "traces.otf2").stdout
+    assert records["MPI_COLLECTIVE_BEGIN"] == records["MPI_COLLECTIVE_END"]
+    names = [call["name"] for call in dump("t.sonde", "--layer", "mpi")]
+    for operation in ["Gather", "Allgatherv", "Reduce", "Bcast"]:
+        assert len(re.findall(rf"MPI_COLLECTIVE_END .*Operation: {operation.upper()},", text)) == \
+            names.count(f"MPI_{operation}") > 0
+
+
+def test_otf2_folder_is_replaced_by_a_smaller_one(sample):
+    export(sample, "otf2")
+    assert otf2_print(export(sample, "otf2", "--ranks", "0", "--layer", "posix"))["ENTER"] == 1
 
 
 def test_summary_mode_goes_to_sqlite_only():
@@ -160,7 +178,8 @@ def test_full_disk_is_reported(kind):
     trace.write("t.sonde", times=2000, period=1)
     os.mkdir("small")
     done = tools.run("unshare", "--mount", "sh", "-c", "mount -t tmpfs -o size=64k none small && "
-                     f'"$0" export t.sonde -f {kind} -o small/out; echo $?; ls -A small', tools.SONDE)
+                     f'"$0" export t.sonde -f {kind} -o small/out; echo $?; ls -A small',
+                     tools.SONDE)
     assert done.stdout == "1\n" and re.search("space|full", done.stderr)
 
 

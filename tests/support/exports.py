@@ -47,7 +47,8 @@ def perfetto(path):
     for packet in map(fields, fields(path.read_bytes())[1]):
         tracks |= {fields(track)[1][0] for track in packet[60]}
         for tables in packet[12]:
-            names.update({name[1][0]: name[2][0].decode() for name in map(fields, fields(tables)[2])})
+            for name in map(fields, fields(tables)[2]):
+                names[name[1][0]] = name[2][0].decode()
         for event in map(fields, packet[11]):
             assert event[11][0] in tracks and set(event[10]) <= set(names)
             events.append((packet[8][0], event))
