@@ -204,6 +204,24 @@ class Encoder:
         self.end_block()
         return self.blocks
 
+    def repeat(self, calls, times, period):
+        """Yields the blocks of the calls `times` over. Short turns share full blocks, as they
+        would in a recorded trace."""
+        blocks, each = list(self.encode(calls)), 1
+        data, (first, last), floor = blocks[0]
+        if times > 1 and len(blocks) == 1 and not self.open and 2 * len(data) < self.block_size:
+            self.tick -= self.host.tick(period) - BOOTED
+            again = self.encode(calls)[-1][0][len(data):]
+            each = (self.block_size - len(data)) // len(again) + 1
+        for turn in range(0, times, each):
+            shift, more = self.host.tick(turn * period) - BOOTED, min(each, times - turn) - 1
+            if more:
+                end = last + more * (self.host.tick(period) - BOOTED)
+                yield data + again * more, (first + shift, end + shift), floor
+            else:
+                yield from ((raw, [tick + shift for tick in ticks], low)
+                            for raw, ticks, low in blocks)
+
 
 class Process:
     """Set `host`, `end`, `killed`, `lost`, `flags` or `properties` before the trace is written."""
@@ -297,10 +315,8 @@ class Process:
 
     def event_blocks(self, times, period):
         for stream, (thread, calls) in enumerate(self.threads.items()):
-            blocks = Encoder(self.host, thread, self.trace.block_size).encode(calls)
-            for sequence, (turn, (data, ticks, floor)) in enumerate(
-                    itertools.product(range(times), blocks)):
-                ticks = [tick + self.host.tick(turn * period) - BOOTED for tick in ticks]
+            blocks = Encoder(self.host, thread, self.trace.block_size).repeat(calls, times, period)
+            for sequence, (data, ticks, floor) in enumerate(blocks):
                 yield block(EVENTS, self.id, bytes([START]) + varint(ticks[0]) + data, stream,
                             sequence, ticks, floor)
 
