@@ -84,33 +84,20 @@ static inline const struct meaning *meaning_of(const struct process *process, in
                           id - process->data->inherited - 1);
 }
 
-static const void *object_of(const struct process *process, int64_t id, enum definition_tag tag)
+const void *process_find_object(const struct process *process, int64_t id, enum definition_tag tag)
 {
     const struct meaning *meaning = meaning_of(process, id);
 
     return meaning && meaning->tag == tag ? meaning->object : NULL;
 }
 
-const struct name *process_name(const struct process *process, int64_t id)
+/* Call after each change of the array's length. */
+static void publish_meanings(struct process *process)
 {
-    return object_of(process, id, DEF_TEXT);
-}
+    const GArray *meanings = process->data->meanings;
 
-const struct kind *process_kind(const struct process *process, int64_t id)
-{
-    return object_of(process, id, DEF_KIND);
-}
-
-const struct site *process_site(const struct process *process, int64_t id)
-{
-    const struct site *site = object_of(process, id, DEF_SITE);
-
-    return site ? site : object_of(process, id, DEF_LINE);
-}
-
-const struct comm *process_comm(const struct process *process, int64_t id)
-{
-    return object_of(process, id, DEF_COMM);
+    process->meanings = (const struct meaning *)meanings->data;
+    process->meaning_count = process->data->inherited ? 0 : meanings->len;
 }
 
 const struct definition *process_definition(const struct process *process, int64_t id)
@@ -183,7 +170,7 @@ static const void *make_site(struct run *run, const struct process *process,
     struct site site = {.index = run->sites->len};
 
     if (definition->tag == DEF_SITE) {
-        site.module = object_of(process, definition->numbers[0], DEF_MODULE);
+        site.module = process_object(process, definition->numbers[0], DEF_MODULE);
         site.address = (uint64_t)definition->numbers[1];
         if (!site.module)
             return NULL;
@@ -236,9 +223,9 @@ static void rename_text(struct process *process, int64_t old_id, int64_t new_id)
 {
     GArray *meanings = process->data->meanings;
     uint64_t index = (uint64_t)old_id - process->data->inherited - 1;
-    const struct name *name = object_of(process, new_id, DEF_TEXT);
+    const struct name *name = process_object(process, new_id, DEF_TEXT);
 
-    if (name && index < meanings->len && object_of(process, old_id, DEF_TEXT))
+    if (name && index < meanings->len && process_object(process, old_id, DEF_TEXT))
         g_array_index(meanings, struct meaning, index).object = name;
 }
 
@@ -305,6 +292,7 @@ static bool load_definition(struct run *run, struct process *process, struct byt
     /* Skipped ids are rare, and count for more, since a few bytes can skip many. */
     run->data->defined_bytes += sizeof(struct meaning) + (index - meanings->len) * OBJECT_OVERHEAD;
     g_array_set_size(meanings, (guint)index + 1);
+    publish_meanings(process);
     if (object)
         g_array_index(meanings, struct meaning, index) = (struct meaning){definition.tag, object};
     return true;
@@ -340,6 +328,7 @@ int64_t definitions_add(struct run *run, struct process *process,
     struct meaning meaning = {definition->tag, make_object(run, process, definition)};
 
     g_array_append_val(process->data->meanings, meaning);
+    publish_meanings(process);
     return process_id_limit(process) - 1;
 }
 
@@ -351,8 +340,8 @@ static const struct comm *make_comm(struct run *run, const struct process *proce
                         .world = process->world,
                         .name = definition->bytes,
                         .parent = numbers[0] < id ? process_comm(process, numbers[0]) : NULL,
-                        .group = object_of(process, numbers[2], DEF_GROUP),
-                        .other_group = object_of(process, numbers[3], DEF_GROUP)};
+                        .group = process_object(process, numbers[2], DEF_GROUP),
+                        .other_group = process_object(process, numbers[3], DEF_GROUP)};
     intptr_t own = (intptr_t)comm.group, other = (intptr_t)comm.other_group;
 
     if (!comm.group)

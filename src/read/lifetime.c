@@ -69,6 +69,11 @@ void lifetimes_find(struct run *run)
     }
 }
 
+bool process_was_watched(const struct process *process)
+{
+    return process->data->pulsed == process;
+}
+
 static void time_process(struct process *process)
 {
     const struct process_data *data = process->data;

@@ -11,12 +11,6 @@ enum { WORLD_SIZE_MAX = 1 << 10 };
 enum { WORLD_SIZE_MAX = 1 << 22 };
 #endif
 
-/* What an id stands for. Objects are shared by all processes that defined the same. */
-struct meaning {
-    enum definition_tag tag; /* 0 if its definition was lost */
-    const void *object;
-};
-
 struct process_data {
     struct stored_process *stored;
     char *properties; /* owns the texts below, and those of the process */

@@ -79,9 +79,18 @@ struct host {
     struct clock *clock;
 };
 
+/* What an id stands for. Objects are shared by all processes that defined the same. */
+struct meaning {
+    enum definition_tag tag; /* 0 if its definition was lost */
+    const void *object;
+};
+
 /* One program image: exec ends a process and starts another with the same pid. */
 struct process {
     uint32_t index;
+    /* The reader's own: the ids from 1, for process_object, unless the first are inherited. */
+    uint32_t meaning_count;
+    const struct meaning *meanings;
     const struct run *run;
     const struct host *host;
     int pid;
@@ -146,10 +155,38 @@ void run_correct_clock(struct run *run, const struct host *host, double offset, 
 void run_clocks_changed(struct run *run);
 
 /* What a process means by an id; NULL for 0, and for an id that is unknown or of another sort. */
-const struct name *process_name(const struct process *process, int64_t id);
-const struct kind *process_kind(const struct process *process, int64_t id);
-const struct site *process_site(const struct process *process, int64_t id);
-const struct comm *process_comm(const struct process *process, int64_t id);
+const void *process_find_object(const struct process *process, int64_t id, enum definition_tag tag);
+
+static inline const void *process_object(const struct process *process, int64_t id,
+                                         enum definition_tag tag)
+{
+    if (G_UNLIKELY((uint64_t)id - 1 >= process->meaning_count))
+        return id ? process_find_object(process, id, tag) : NULL;
+    return process->meanings[id - 1].tag == tag ? process->meanings[id - 1].object : NULL;
+}
+
+static inline const struct name *process_name(const struct process *process, int64_t id)
+{
+    return process_object(process, id, DEF_TEXT);
+}
+
+static inline const struct kind *process_kind(const struct process *process, int64_t id)
+{
+    return process_object(process, id, DEF_KIND);
+}
+
+static inline const struct site *process_site(const struct process *process, int64_t id)
+{
+    const struct site *site = process_object(process, id, DEF_SITE);
+
+    return site ? site : process_object(process, id, DEF_LINE);
+}
+
+static inline const struct comm *process_comm(const struct process *process, int64_t id)
+{
+    return process_object(process, id, DEF_COMM);
+}
+
 /* Any definition but those above, which have been turned into objects. */
 const struct definition *process_definition(const struct process *process, int64_t id);
 /* Ids run from 1 to below this. */
@@ -158,6 +195,9 @@ int64_t process_id_limit(const struct process *process);
 /* How it was recorded: its clock, and whether its buffers in use were outside the trace. */
 bool process_counts_cycles(const struct process *process);
 bool process_buffers_locally(const struct process *process);
+
+/* Whether a watcher of its own saw it live, so that `end` holds even if it was killed. */
+bool process_was_watched(const struct process *process);
 
 /* The world rank of a member, or PEER_OUTSIDE; and the reverse, or -1. */
 int group_world_rank(const struct group *group, int rank);
