@@ -25,7 +25,7 @@ struct rank_group {
     GPtrArray *processes;    /* by rank */
     GArray *awaited;         /* ints, ascending: the ranks that they wait for, where known */
     int64_t since;           /* when the first of them got there */
-    bool odd;                /* a minority beside a larger group */
+    bool odd;                /* a minority, or those whom the rest wait for in vain */
 };
 
 struct standstill {
@@ -34,4 +34,5 @@ struct standstill {
     int64_t last_progress;               /* when a call last finished anywhere */
     const struct process *first_stopped; /* the one whose progress ended first; may be NULL */
     int64_t first_stopped_at;
+    const struct process *first_died; /* a rank that was killed well before the others, or NULL */
 };

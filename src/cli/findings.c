@@ -142,6 +142,12 @@ static void print_state(const struct run *run, const struct standstill *standsti
     const struct process *first = standstill->first_stopped;
     struct quantity silence = time_text(run->duration - standstill->last_progress);
 
+    if (standstill->first_died) {
+        printf("\nRank %d died at %s, before the others. Look for a crash, a signal or a lack of "
+               "memory.\n",
+               standstill->first_died->rank, time_text(standstill->first_died->end).text);
+        return;
+    }
     if (standstill->state == JOB_PROGRESSING)
         printf("\nThe job %s making progress: a call began or ended %s %s.\n",
                run->running ? "is" : "was still", silence.text,

@@ -176,3 +176,45 @@ def test_status_gives_the_rates_of_the_last_five_seconds():
     killed(trace)
     text = " ".join(tools.sonde("status", "trace").stdout.split())
     assert "all files 40 B/s 200 B/s /data/new 40 B/s 200 B/s Findings" in text
+
+
+def test_a_receive_with_the_wrong_tag_is_told_so():
+    trace = Trace(ranks=2)
+    zero, one = trace.ranks
+    zero.call("MPI_Send", 0.9, 0.99, comm=zero.world, peer=1, tag=1, bytes=8)
+    stuck(zero, "MPI_Barrier")
+    stuck(one, "MPI_Recv", peer=0, tag=2)
+    (finding,) = killed(trace)["findings"]
+    assert "for rank 0 (tag 2)" in finding["message"] and "no receive matches" in finding["advice"]
+
+
+def test_a_polling_rank_waits_for_its_sender_but_makes_no_deadlock():
+    trace = Trace(ranks=2)
+    zero, one = trace.ranks
+    zero.call("MPI_Irecv", 0.5, 0.6, comm=zero.world, peer=1, tag=0, request=1)
+    zero.call("MPI_Test", 1, 9.999, found=0, polls=(10**8, 8))
+    stuck(one, "MPI_Recv", peer=0, tag=0)
+    report = killed(trace)
+    assert faults(report) == []
+    assert groups(report)[0] == ([0], "polling", "MPI_Test", [1], False)
+
+
+def test_of_two_ranks_the_one_that_does_not_wait_is_odd_and_stopped_first():
+    trace = Trace(ranks=2)
+    for process in trace.ranks:
+        process.call("MPI_Barrier", 0.5, 0.6 + process.rank / 1000, comm=process.world)
+    stuck(trace.ranks[0], "MPI_Allreduce", 0.6001)
+    report = killed(trace)
+    assert [(group[0], group[-1]) for group in groups(report)] == [([0], False), ([1], True)]
+    assert report["standstill"]["first_stopped"]["rank"] == 1
+    assert report["standstill"]["first_died"] is None
+
+
+def test_a_rank_that_died_before_the_others_is_named():
+    trace = Trace(ranks=3)
+    trace.ranks[1].end = 2
+    for process in trace.ranks[::2]:
+        stuck(process, "MPI_Barrier", 3)
+    died = killed(trace)["standstill"]["first_died"]
+    assert (died["rank"], died["time"]) == (1, 2)
+    assert "Rank 1 died at 2.00 s" in tools.sonde("report", "trace").stdout

@@ -47,22 +47,29 @@ static json_t *group_json(const struct run *run, const struct rank_group *group)
                      "waits_for", ranks_json(group->awaited), "odd", group->odd);
 }
 
+static json_t *moment_json(const struct process *process, int64_t time)
+{
+    if (!process)
+        return json_null();
+    return json_pack("{s:o, s:i, s:f}", "rank",
+                     process->rank >= 0 ? json_integer(process->rank) : json_null(), "pid",
+                     process->pid, "time", time / 1e9);
+}
+
 static json_t *standstill_json(const struct run *run, const struct standstill *standstill)
 {
     static const char *const states[] = {[JOB_PROGRESSING] = "progressing",
                                          [JOB_STALLED] = "stalled",
                                          [JOB_DEADLOCKED] = "deadlocked"};
-    const struct process *first = standstill->first_stopped;
-    json_t *groups = json_array(), *stopped = json_null();
+    const struct process *died = standstill->first_died;
+    json_t *groups = json_array();
 
     for (guint i = 0; i < standstill->groups->len; i++)
         json_array_append_new(groups, group_json(run, standstill->groups->pdata[i]));
-    if (first)
-        stopped = json_pack("{s:o, s:i, s:f}", "rank",
-                            first->rank >= 0 ? json_integer(first->rank) : json_null(), "pid",
-                            first->pid, "time", standstill->first_stopped_at / 1e9);
-    return json_pack("{s:s, s:f, s:o, s:o}", "state", states[standstill->state], "last_progress",
-                     standstill->last_progress / 1e9, "first_stopped", stopped, "groups", groups);
+    return json_pack("{s:s, s:f, s:o, s:o, s:o}", "state", states[standstill->state],
+                     "last_progress", standstill->last_progress / 1e9, "first_stopped",
+                     moment_json(standstill->first_stopped, standstill->first_stopped_at),
+                     "first_died", moment_json(died, died ? died->end : 0), "groups", groups);
 }
 
 void findings_add_json(json_t *object, const struct run *run, const struct verdict *verdict)

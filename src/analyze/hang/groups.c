@@ -102,6 +102,42 @@ static bool *find_live_worlds(const struct run *run, const struct positions *pos
     return live;
 }
 
+/* A watcher that is killed with its job was last heard up to 2% of the job's age before. */
+static const struct process *find_first_died(const struct run *run)
+{
+    const struct process *first = NULL;
+    int64_t last_end = 0, margin = MAX(250000000, run->duration / 20) + run->clock_uncertainty;
+
+    for (guint i = 0; run->worlds == 1 && i < run->processes->len; i++) {
+        const struct process *process = run->processes->pdata[i];
+
+        if (process->rank < 0 || !process_was_watched(process) ||
+            process->flags & (PROCESS_EXITED | PROCESS_REPLACED))
+            continue;
+        last_end = MAX(last_end, process->end);
+        if (!process->running && (!first || process->end < first->end))
+            first = process;
+    }
+    return first && last_end - first->end > margin ? first : NULL;
+}
+
+/* Of two equal groups, the odd one is that which does not wait while the other does. */
+static void mark_odd(GPtrArray *groups)
+{
+    struct rank_group **all = (struct rank_group **)groups->pdata;
+
+    for (guint i = 0; i < groups->len; i++)
+        all[i]->odd = 2 * all[i]->processes->len <= all[0]->processes->len ||
+                      (groups->len == 2 && all[i]->processes->len <= all[!i]->processes->len &&
+                       all[i]->awaited->len == 0 && all[!i]->awaited->len > 0);
+}
+
+/* Ranks leave a call at slightly different times, so one that waits may only seem to be first. */
+static int64_t stop_order(const struct position *position)
+{
+    return position->progressed + (position->blocking.kind ? SCHEDULING_NOISE : 0);
+}
+
 void groups_form(struct standstill *standstill, const struct run *run,
                  const struct positions *positions, const struct graph *graph)
 {
@@ -118,16 +154,16 @@ void groups_form(struct standstill *standstill, const struct run *run,
             continue;
         join_group(groups, table, position);
         if (!(process->flags & PROCESS_FINALIZED) &&
-            (!standstill->first_stopped || position->progressed < standstill->first_stopped_at)) {
+            (!standstill->first_stopped ||
+             stop_order(position) <
+                 stop_order(&positions->all[standstill->first_stopped->index]))) {
             standstill->first_stopped = process;
             standstill->first_stopped_at = position->progressed;
         }
     }
     g_ptr_array_sort(groups, by_size);
-    for (guint i = 0; i < groups->len; i++) {
-        struct rank_group *group = groups->pdata[i], *largest = groups->pdata[0];
-
-        find_awaited(group, positions, graph);
-        group->odd = 2 * group->processes->len <= largest->processes->len;
-    }
+    for (guint i = 0; i < groups->len; i++)
+        find_awaited(groups->pdata[i], positions, graph);
+    mark_odd(groups);
+    standstill->first_died = find_first_died(run);
 }

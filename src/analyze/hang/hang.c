@@ -216,8 +216,10 @@ static void add_message_wait(struct hang *hang, const struct open_end *end)
     const struct position *position = position_of(hang, end->process);
     const struct process *peer = roster_find(hang->inquiry->roster, end->process->world, end->peer);
     bool certain = !end->sending || end->synchronous || end->bytes > EAGER_BYTES;
+    bool polled = position->where == POLLING && end->request && !end->sending;
 
-    if (!waits_on(position, end->request, end->thread) || (!certain && !has_settled(position)))
+    if (!(polled || waits_on(position, end->request, end->thread)) ||
+        (!certain && !has_settled(position)))
         return;
     if (end->peer == PEER_ANY)
         add_wait(hang, end->process, any_member(hang, end->comm));
@@ -259,7 +261,7 @@ static void release_doubtful(struct hang *hang)
 
         if (any)
             graph_one_is_enough(hang->graph, i);
-        if (position->mpi_thread == SEVERAL_THREADS ||
+        if (position->mpi_thread == SEVERAL_THREADS || position->where == POLLING ||
             (any && position->requests &&
              hang->awaited_requests[i] < g_hash_table_size(position->requests)) ||
             ((process->running || !process_is_whole(process)) && !has_settled(position)))
@@ -275,21 +277,41 @@ static const struct position *cycle_step(const struct hang *hang, const GArray *
 static const char *deadlock_advice(const struct hang *hang, const GArray *cycle)
 {
     unsigned ops = 0;
+    bool collective = false;
 
     for (guint i = 0; i < cycle->len; i++) {
         const struct kind *kind = cycle_step(hang, cycle, i)->blocking.kind;
 
         if (kind->traits & TRAIT_COLLECTIVE || kind->op == OP_FINALIZE)
-            return "A rank has skipped a call that the others count on, or makes its calls in "
-                   "another order. Look for a branch or a loop count that depends on the rank.";
-        ops |= 1U << kind->op;
+            collective = true;
+        else
+            ops |= 1U << kind->op;
     }
+    if (ops && ops != 1U << OP_SEND && hang->inquiry->verdict.messages.unmatched)
+        return "A message was sent that no receive matches. Check that the peer, tag and "
+               "communicator of this receive agree with the send's.";
+    if (collective)
+        return "A rank has skipped a call that the others count on, or makes its calls in "
+               "another order. Look for a branch or a loop count that depends on the rank.";
     if (ops == 1U << OP_SEND)
         return "A send may block until its receive is posted. Use MPI_Sendrecv, or post MPI_Irecv "
                "before sending.";
     return "Each waits for a message that the next has not sent or will not receive. Check that "
            "peers, tags and communicators agree; for an exchange use MPI_Sendrecv, or post "
            "MPI_Irecv, send, and then wait.";
+}
+
+static void tell_step(GString *text, const struct run *run, const struct position *position,
+                      int awaited)
+{
+    const struct call *call = &position->blocking;
+    int64_t tag = call->kind->op == OP_RECV ? call_value(call, FIELD_TAG, TAG_ANY) : TAG_ANY;
+
+    g_string_append_printf(text, "%s %d waits in %s for rank %d", text->len ? "; rank" : "Rank",
+                           position->process->rank,
+                           phrase_call(run, position->kind, position->site).text, awaited);
+    if (tag > 0)
+        g_string_append_printf(text, " (tag %" G_GINT64_FORMAT ")", tag);
 }
 
 static void state_deadlock(struct hang *hang, const GArray *cycle)
@@ -304,11 +326,8 @@ static void state_deadlock(struct hang *hang, const GArray *cycle)
         finding_add_rank(finding, position->process->rank);
         g_array_append_val(finding->cycle, position->process->rank);
         if (i < STEPS_TOLD)
-            g_string_append_printf(
-                text, "%s %d waits in %s for rank %d", i ? "; rank" : "Rank",
-                position->process->rank,
-                phrase_call(hang->inquiry->run, position->kind, position->site).text,
-                cycle_step(hang, cycle, i + 1)->process->rank);
+            tell_step(text, hang->inquiry->run, position,
+                      cycle_step(hang, cycle, i + 1)->process->rank);
     }
     if (cycle->len > STEPS_TOLD)
         g_string_append_printf(text, "; and so on, round a cycle of %u ranks", cycle->len);
