@@ -32,6 +32,7 @@ struct inside {
     int64_t locks, messages, pointer_calls;
     bool sieved;         /* without exchange, it read bytes that were not asked for */
     bool always_locks;   /* round every access, as on NFS or in atomic mode */
+    bool asynchronous;   /* by POSIX AIO, whose time in flight is access unless it was counted */
     int64_t rounds;      /* the most in one collective call; 0 if unknown */
     bool counted;        /* from summary mode, where the wait stays within the exchange */
     GArray *aggregators; /* ints, rising: ranks that accessed the file for all; NULL if none */

@@ -259,3 +259,55 @@ def test_a_slow_return_from_a_barrier_does_not_order_the_writes_after_it():
         rank.call("MPI_Barrier", 1e-5 + 0.1 * rank.number, comm=rank.world)
         rank.io("pwrite", 1e-5, 0, KIB)
     assert [each["kind"] for each in findings(job)] == ["overlapping-writes"]
+
+
+def test_polling_names_the_send_that_it_waited_for():
+    job = Job(ranks=2)
+    zero, one = job.ranks
+    one.call("MPI_Iprobe", 0.5, site="comm.c:40", found=0, polls=(10**6, 0.4))
+    zero.now = one.now
+    job.message(0, 1)
+    (finding,) = findings(job)
+    assert "of 500 ms, was for rank 0 to reach MPI_Send at comm.c:20" in finding["message"]
+
+
+def test_one_rank_that_reads_is_serial_although_all_write():
+    job = Job()
+    for rank in job:
+        rank.io("pwrite", 0.1, rank.number << 30, 80 * MIB, site="io.c:9")
+    job.together()
+    job.ranks[0].io("pread", 0.8, 0, 80 * MIB)
+    assert brief(job) == [("serial-io", 0.6, [0], "io.c:10")]
+    assert "MPI_File_read_at_all" in tools.report("trace")["findings"][0]["advice"]
+
+
+@pytest.mark.parametrize("calls, kinds", [(2, []), (20, ["collective-overhead"])])
+def test_a_few_small_collective_calls_cannot_be_made_fewer(calls, kinds):
+    job = Job()
+    for rank in job:
+        for i in range(calls):
+            rank.io("MPI_File_write_at_all", 0.6 / calls, (4 * i + rank.number) * KIB, KIB,
+                    inside=[system("pwrite", 1e-5, 4 * KIB)] * (rank.number == 0))
+    assert [finding["kind"] for finding in findings(job)] == kinds
+
+
+def test_asynchronous_access_is_not_the_librarys_overhead():
+    job = Job(library="Open MPI v4.1.4")
+    for rank in job:
+        rank.process.call("aio_write", rank.now + 0.01, rank.now + 0.011, traits="NONBLOCKING",
+                          path=PATH, asked=MIB, request=1)
+        rank.process.call("aio_error", rank.now + 0.59, rank.now + 0.591, op="COMPLETE", path=PATH,
+                          notes=[note("DONE", request=1, origin="aio_write", path=PATH, bytes=MIB)])
+        rank.io("MPI_File_write_at_all", 0.6, rank.number * MIB, MIB)
+    report = tools.report(job.write())
+    assert report["findings"] == []
+    assert report["inside"][0]["parts"]["file_access"] == pytest.approx(4 * 0.581)
+
+
+def test_the_cure_is_for_the_very_error():
+    job = Job()
+    job.ranks[0].io("pwrite", 1e-5, 0, 0, error="MPI_ERR_ACCESS")
+    job.ranks[0].io("pwrite", 1e-5, 0, 0, error="EROF", site="io.c:11")
+    access, unknown = sorted(findings(job), key=lambda finding: finding["site"])
+    assert "mode given to MPI_File_open" in access["advice"]
+    assert "permissions" not in unknown["advice"]

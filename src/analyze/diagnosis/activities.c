@@ -1,6 +1,7 @@
 #include "analyze/diagnosis/activities.h"
 
 #include "analyze/diagnosis/inquiry.h"
+#include "analyze/flight.h"
 #include "analyze/match/requests.h"
 #include "analyze/totals/system.h"
 #include "read/tally.h"
@@ -18,6 +19,7 @@ struct recent {
 struct lane {
     const struct process *process;
     struct operation *current;
+    struct flight flight;
     unsigned next;
     struct recent recent[RECENT_OPERATIONS];
 };
@@ -273,6 +275,7 @@ static void begin_operation(struct activities *activities, struct lane *lane,
     }
     if (!lane->current)
         return;
+    lane->flight.requests = 0;
     add_own(lane->current, actor, sample, broken_cause(call));
     lane->current->cell->own += CLAMP(call->end - actor->io_until, 0, call->time);
     actor->io_until = MAX(actor->io_until, call->end);
@@ -306,6 +309,8 @@ const struct operation *activities_add(struct activities *activities, const stru
     if (!operation || (!outermost && call_name(call, FIELD_PATH) != operation->file->path))
         return NULL;
     add_part(activities, operation, &sample);
+    if (!outermost && kind->layer == LAYER_POSIX)
+        operation->cell->system_time += flight_add(&lane->flight, call);
     if (kind->layer == LAYER_MPI_IO && kind_transfers(kind) &&
         mpi_io_load(kind) == LOAD_INDEPENDENT)
         add_pieces(activities, operation, call);
@@ -361,6 +366,7 @@ void activities_add_tallies(struct activities *activities, const GArray *tallies
                     outer->layer == LAYER_HDF5 ? tally->cause : NULL);
             operation.cell->own += sample.all.time;
         }
+        operation.activity->untimed |= kind_submits(tally->kind);
         add_part(activities, &operation, &sample);
     }
 }

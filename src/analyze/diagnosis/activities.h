@@ -34,6 +34,7 @@ struct io_activity {
     struct load loads[LOAD_COUNT];
     const struct name *cause; /* of LOAD_BROKEN */
     bool writes;              /* it is a write, or one is made for it in MPI-IO */
+    bool untimed;             /* its file access is asynchronous, and was only counted */
     struct account account;
     double unclaimed; /* the part of its time that no finding has yet */
 };

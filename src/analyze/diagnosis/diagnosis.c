@@ -22,6 +22,9 @@ static void on_pair(void *state, const struct message *message)
     struct diagnosis *diagnosis = state;
 
     waits_add_message(diagnosis->waits, message);
+    for (size_t i = 0; i < WATCHER_COUNT; i++)
+        if (watchers[i]->message)
+            watchers[i]->message(diagnosis->states[i], message);
 }
 
 static void on_root(void *state, const struct collective *collective)

@@ -106,7 +106,8 @@ static void judge(struct inquiry *inquiry, const struct io_rule *rule, const GAr
 
 void io_rule_apply(struct inquiry *inquiry, const struct io_rule *rule)
 {
-    g_autoptr(GHashTable) by_family = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) general = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) reading = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     const GPtrArray *activities = inquiry->activities->all;
 
@@ -119,6 +120,8 @@ void io_rule_apply(struct inquiry *inquiry, const struct io_rule *rule)
             continue;
         struct claim claim = {activity, MIN(saving / time, activity->unclaimed)};
         struct family *key = rule->across_files ? NULL : activity->family;
+        GHashTable *by_family =
+            rule->by_direction && activity->kind->op == OP_READ ? reading : general;
         GArray *claims = g_hash_table_lookup(by_family, key);
 
         if (!claims) {

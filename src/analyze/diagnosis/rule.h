@@ -22,6 +22,7 @@ struct io_rule {
     bool needs_trace;
     bool settles;      /* its repair leaves nothing for later rules to save */
     bool across_files; /* one finding for all files, not one for each family */
+    bool by_direction; /* a family's reading is judged apart from the rest */
     /* Nanoseconds, summed over ranks, that a repair would take off the activity. */
     double (*saving)(const struct inquiry *inquiry, const struct io_activity *activity);
     /* The part of those savings that holds for the subject as a whole: 0 rejects it. */
@@ -39,6 +40,7 @@ struct watcher {
     /* `operation` is NULL unless the call is on a file of the program's. */
     void (*call)(void *state, const struct call *call, const struct operation *operation);
     void (*collective)(void *state, const struct collective *collective);
+    void (*message)(void *state, const struct message *message); /* once it is paired */
     void (*tallies)(void *state, const GArray *tallies);
     /* States its findings, before the I/O rules are applied. */
     void (*finish)(void *state);

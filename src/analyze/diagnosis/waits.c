@@ -173,15 +173,20 @@ void waits_add_message(struct waits *waits, const struct message *message)
     }
 }
 
-/* Those who came nearer to the last rank than to the typical one share the blame. */
+/* Those who came nearer to the last rank than to the typical one share the blame, as far as
+ * they computed and were not themselves kept waiting. */
 static void share_blame(struct waits *waits, struct delay *delay, const struct member *members,
                         size_t count)
 {
     int64_t typical = members[(count - 1) / 2].start, last = members[count - 1].start;
 
-    for (size_t i = count - 1; i-- > 0 && 2 * members[i].start > typical + last;)
-        account_cell(&delay->account, timeline_of(waits, members[i].process)->actor)->blamed +=
-            members[i].start - typical;
+    for (size_t i = count - 1; i-- > 0 && 2 * members[i].start > typical + last;) {
+        const struct timeline *timeline = timeline_of(waits, members[i].process);
+        int64_t computed = timeline_computing(timeline, members[i].start);
+
+        account_cell(&delay->account, timeline->actor)->blamed +=
+            CLAMP(computed, 0, members[i].start - typical);
+    }
 }
 
 static void wait_for_last(struct waits *waits, const struct member *members, size_t count)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyze/flight.h"
 #include "analyze/totals/rows.h"
 
 static guint hash_entry(const void *data)
@@ -111,6 +112,7 @@ static enum part book_step(struct inside *inside, const struct step *step)
 
         inside->accesses[direction] += step->count;
         inside->moved[direction] += step->bytes;
+        inside->asynchronous |= kind_submits(step->kind);
     }
     return op == OP_READ && inside->kind->op == OP_WRITE ? PART_READ_TO_MODIFY : PART_ACCESS;
 }

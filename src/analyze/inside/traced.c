@@ -1,5 +1,6 @@
 /* traced.c - follows MPI-IO calls and their steps through the run's calls in order of start. */
 #include "analyze/collectives.h"
+#include "analyze/flight.h"
 #include "analyze/inside/ledger.h"
 
 /* The latest MPI-IO call of a lane, and what has been seen inside it so far. */
@@ -9,6 +10,7 @@ struct lane {
     int64_t step_time, message_time;
     int64_t step_end, message_end; /* of the latest ones */
     int64_t marks;
+    struct flight flight;
     bool has_phases;
     const struct entry *aggregator_of;
 };
@@ -94,7 +96,10 @@ static void add_step(struct insides *insides, struct lane *lane, const struct ca
     }
     if (part == PART_COMPUTE)
         return;
-    lane->step_time += call->time;
+    int64_t in_flight = flight_add(&lane->flight, call);
+
+    inside->parts[PART_ACCESS] += in_flight;
+    lane->step_time += call->time + in_flight;
     lane->step_end = call->end;
     if (part == PART_EXCHANGE) {
         lane->message_time += call->time;

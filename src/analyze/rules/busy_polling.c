@@ -2,18 +2,21 @@
 #include "analyze/diagnosis/rule.h"
 #include "read/tally.h"
 
-enum { LEAST_POLLS = 1000 };
+enum { LEAST_POLLS = 1000, PAUSE_MAX = SCHEDULING_NOISE };
 
 struct spin {
     const struct kind *kind;
     const struct site *site;
     int64_t count;
     struct account account;
+    /* How long it spun for messages that were not yet sent, and the send of the longest case. */
+    int64_t awaiting, longest;
+    struct message_end awaited;
 };
 
 struct poller {
-    int64_t last_end;
-    struct spin *spin; /* its latest, with its cell */
+    int64_t first_start, last_end; /* of its latest series of polls in vain */
+    struct spin *spin;             /* its latest, with its cell */
     struct cell *cell;
 };
 
@@ -79,10 +82,31 @@ static void watch(void *state, const struct call *call, const struct operation *
     /* Polls that differ are not folded, so a single one is measured from the one before. */
     int64_t since = call->count > 1 ? call->start : poller->last_end;
 
+    if (call->start - poller->last_end > PAUSE_MAX || !poller->last_end)
+        poller->first_start = call->start;
     poller->last_end = call->end;
     if (polls_spin(call->time, call->end - since))
         add_polls(polling, call->process, call->kind, call->site,
                   (struct load){.count = call->count, .time = call->time});
+}
+
+static void add_message(void *state, const struct message *message)
+{
+    struct polling *polling = state;
+
+    if (polling->spins->len == 0)
+        return;
+    struct poller *poller = &polling->pollers[message->receive.process->index];
+    int64_t spun = MIN(message->send.post_start, poller->last_end) - poller->first_start;
+
+    if (!poller->spin || spun <= 0 || message->receive.done_start - poller->last_end > PAUSE_MAX)
+        return;
+    poller->first_start += spun;
+    poller->spin->awaiting += spun;
+    if (spun > poller->spin->longest) {
+        poller->spin->longest = spun;
+        poller->spin->awaited = message->send;
+    }
 }
 
 static void add_tallies(void *state, const GArray *tallies)
@@ -98,6 +122,26 @@ static void add_tallies(void *state, const GArray *tallies)
     }
 }
 
+static void describe(const struct run *run, const struct spin *spin, bool awaits,
+                     struct finding *finding)
+{
+    const char *blocking = spin->kind->op == OP_PROBE ? "MPI_Probe" : "MPI_Wait or MPI_Waitany";
+    const struct message_end *send = &spin->awaited;
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "%s found nothing %s, with little work between the calls.",
+                    spin->kind->name, phrase_count(spin->count, "time").text);
+    if (awaits)
+        g_string_append_printf(text, " The longest wait, of %s, was for rank %d to reach %s.",
+                               phrase_time(spin->longest).text, send->process->rank,
+                               phrase_call(run, send->kind, send->site).text);
+    finding->message = g_string_free(text, false);
+    finding->advice = g_strdup_printf(
+        "Do more work between polls. If there is none to do, block in %s; the time is then saved "
+        "only once the other side is ready sooner.",
+        blocking);
+}
+
 static void judge(struct inquiry *inquiry, const struct spin *spin)
 {
     double saving = ledger_wall_time(inquiry->ledger, &spin->account).upper;
@@ -106,20 +150,17 @@ static void judge(struct inquiry *inquiry, const struct spin *spin)
         return;
     struct finding *finding = inquiry_add(inquiry, "busy-polling", saving);
     g_autoptr(GPtrArray) cells = account_cells(&spin->account);
+    int64_t polled = 0;
 
     for (guint i = 0; i < cells->len; i++) {
         const struct cell *cell = cells->pdata[i];
 
+        polled += cell->own;
         if (4 * cell->own >= saving)
             finding_add_rank(finding, inquiry->ledger->actors[cell->actor].rank);
     }
     finding->site = spin->site;
-    finding->message = g_strdup_printf("%s found nothing %s, with little work between the calls.",
-                                       spin->kind->name, phrase_count(spin->count, "time").text);
-    finding->advice = g_strdup_printf(
-        "Do more work between polls. If there is none to do, block in %s; the time is then saved "
-        "only once the other side is ready sooner.",
-        spin->kind->op == OP_PROBE ? "MPI_Probe" : "MPI_Wait or MPI_Waitany");
+    describe(inquiry->run, spin, 2 * spin->awaiting > polled, finding);
 }
 
 static void finish(void *state)
@@ -142,6 +183,7 @@ static void end(void *state)
 const struct watcher rule_busy_polling = {OP_BIT(OP_PROBE) | OP_BIT(OP_COMPLETE),
                                           .begin = begin,
                                           .call = watch,
+                                          .message = add_message,
                                           .tallies = add_tallies,
                                           .finish = finish,
                                           .end = end};

@@ -1,7 +1,7 @@
 /* collective-overhead: the library's time in a collective call dwarfs the file system's. */
 #include "analyze/diagnosis/rule.h"
 
-enum { DWARFS = 4, FINE_CALL_BYTES = SMALL_BYTES };
+enum { DWARFS = 4, FINE_CALL_BYTES = SMALL_BYTES, LEAST_FINE_CALLS_EACH = 10 };
 
 struct times {
     double call, system;
@@ -28,16 +28,28 @@ static struct times times_of(const struct subject *subject)
 static double saving(const struct inquiry *inquiry, const struct io_activity *activity)
 {
     (void)inquiry;
-    return activity->loads[LOAD_COLLECTIVE].count ? activity_time(activity) : 0;
+    return activity->loads[LOAD_COLLECTIVE].count && !activity->untimed ? activity_time(activity)
+                                                                        : 0;
+}
+
+static bool calls_are_fine(const struct subject *subject)
+{
+    return load_mean_bytes(subject->sum.loads[LOAD_COLLECTIVE]) < FINE_CALL_BYTES;
+}
+
+static bool are_many(const struct subject *subject)
+{
+    return subject->sum.loads[LOAD_COLLECTIVE].count >= LEAST_FINE_CALLS_EACH * subject->workers;
 }
 
 /* A good exchange takes about as long as the file access. Without any system calls in the trace
- * there is nothing to compare. */
+ * there is nothing to compare, and a few small calls cannot be made fewer. */
 static double confirm(const struct subject *subject)
 {
     struct times times = times_of(subject);
 
-    if (times.system == 0 || times.call < DWARFS * times.system)
+    if (times.system == 0 || times.call < DWARFS * times.system ||
+        (calls_are_fine(subject) && !are_many(subject)))
         return 0;
     return (times.call - 2 * times.system) / subject->wall.upper;
 }
@@ -47,7 +59,7 @@ static char *advise(const struct subject *subject)
     const struct process *first = subject->inquiry->run->processes->pdata[0];
     bool ompio = uses_ompio(subject->inquiry);
 
-    if (load_mean_bytes(subject->sum.loads[LOAD_COLLECTIVE]) < FINE_CALL_BYTES)
+    if (calls_are_fine(subject))
         return g_strdup(
             "Each collective call has a fixed cost: make fewer, with more data in each.");
     return g_strdup_printf(

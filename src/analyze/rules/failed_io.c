@@ -24,7 +24,8 @@ static const struct {
 } cures[] = {
     {"ENOSPC EDQUOT MPI_ERR_NO_SPACE MPI_ERR_QUOTA", "Free some space, or raise the quota."},
     {"EFBIG", "Raise the limit on file size (ulimit -f), or split the file."},
-    {"EACCES EPERM EROFS MPI_ERR_ACCESS", "Check the permissions of the file and its folder."},
+    {"EACCES EPERM EROFS", "Check the permissions of the file and its folder."},
+    {"MPI_ERR_ACCESS", "Check the mode given to MPI_File_open, and the file's permissions."},
     {"EBADF MPI_ERR_READ_ONLY MPI_ERR_AMODE", "Open the file in a mode that allows this call."},
     {"ENOENT MPI_ERR_NO_SUCH_FILE MPI_ERR_BAD_FILE",
      "Check the path, and create its folder first."},
@@ -49,7 +50,12 @@ static void *begin(struct inquiry *inquiry)
 
 static bool among(const struct name *error, const char *list)
 {
-    return strstr(list, error->text) != NULL;
+    size_t length = strlen(error->text);
+
+    for (const char *at = list; length && (at = strstr(at, error->text)); at += length)
+        if ((at == list || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
+            return true;
+    return false;
 }
 
 static bool opens_to_write(const struct call *call)

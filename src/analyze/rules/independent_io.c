@@ -37,23 +37,25 @@ static double confirm(const struct subject *subject)
 static void describe(const struct subject *subject, struct finding *finding)
 {
     struct load pieces = subject->sum.loads[LOAD_PIECES];
+    const char *verb = subject->sum.writes ? "write" : "read";
+    bool has_view = pieces.count > 2 * subject->sum.loads[LOAD_INDEPENDENT].count;
+    g_autofree char *collective = g_strdup_printf(
+        has_view ? "The view already describes the pieces: %s them with MPI_File_%s_all."
+                 : "Describe each rank's pieces with MPI_File_set_view, and %s them with one "
+                   "MPI_File_%s_all.",
+        verb, verb);
     struct remedies remedies = {
         .pnetcdf = "Leave independent data mode and use the collective calls (ncmpi_*_all), or "
                    "ncmpi_iput_* with one ncmpi_wait_all.",
         .hdf5 = "Ask for collective transfer with H5Pset_dxpl_mpio(H5FD_MPIO_COLLECTIVE) (in h5py, "
                 "`with dataset.collective:`), and select all of a rank's pieces in one call.",
-        .mpi_io = subject->sum.writes
-                      ? "Describe each rank's pieces with MPI_File_set_view, and write them with "
-                        "one MPI_File_write_all."
-                      : "Describe each rank's pieces with MPI_File_set_view, and read them with "
-                        "one MPI_File_read_all.",
+        .mpi_io = collective,
     };
 
     finding->message = g_strdup_printf(
         "%d ranks %s %s of %s on average, interleaved with each other's, by independent %s.",
-        subject->workers, subject->sum.writes ? "write" : "read",
-        phrase_count(pieces.count, "piece").text, text_bytes(load_mean_bytes(pieces)).text,
-        subject->sum.kind->name);
+        subject->workers, verb, phrase_count(pieces.count, "piece").text,
+        text_bytes(load_mean_bytes(pieces)).text, subject->sum.kind->name);
     bool gathers = !uses_ompio(subject->inquiry) || subject->team_size > 2;
 
     finding->advice = g_strconcat(

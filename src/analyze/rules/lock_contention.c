@@ -38,7 +38,8 @@ static void describe(const struct subject *subject, struct finding *finding)
                   "part of the file of its own, which needs no lock.",
     };
     struct load locks = subject->sum.loads[LOAD_LOCKS];
-    bool sieves = subject->sum.loads[LOAD_INDEPENDENT].count && !uses_ompio(subject->inquiry);
+    bool sieves = subject->sum.loads[LOAD_INDEPENDENT].count &&
+                  subject->sum.loads[LOAD_READS].count && !uses_ompio(subject->inquiry);
 
     finding->message =
         g_strdup_printf("%s in %s waited %s on average for other processes to release the file.",

@@ -105,10 +105,10 @@ static void describe(const struct subject *subject, struct finding *finding)
     const struct family *family = subject->sum.family;
     int64_t distinct = family->bytes_placed - family->bytes_reread;
 
-    finding->message =
-        g_strdup_printf("%s reads the same %s %.1f times over, %s in all.", subject->sum.kind->name,
-                        text_bytes(distinct).text, (double)family->bytes_placed / distinct,
-                        text_bytes(family->bytes_placed).text);
+    finding->message = g_strdup_printf("Calls to %s fetch the same %s %.1f times over, %s in all.",
+                                       subject->sum.kind->name, text_bytes(distinct).text,
+                                       (double)family->bytes_placed / distinct,
+                                       text_bytes(family->bytes_placed).text);
     finding->advice = family->shared
                           ? g_strdup_printf("Keep the data in memory once read. Where ranks need "
                                             "the same bytes, %s.",

@@ -65,7 +65,7 @@ static void describe(const struct subject *subject, struct finding *finding, boo
     const char *name = subject->sum.kind->name;
 
     finding->message = g_strdup_printf(
-        "%s %s %s%s of %s on average, at %s each.", name, own ? "is called for" : "turns into",
+        "%s %s %s%s of %s on average, at %s each.", name, own ? "makes" : "turns into",
         text_count(load.count).text, writes ? " writes" : " reads",
         text_bytes(load_mean_bytes(load)).text, phrase_time((double)load.time / load.count).text);
     finding->advice = !own && subject->sum.loads[LOAD_COLLECTIVE].count

@@ -88,12 +88,13 @@ static void name_slowest(const struct subject *subject, struct finding *finding,
 
 static void describe_serial(const struct subject *subject, struct finding *finding)
 {
-    static const struct remedies remedies = {
+    bool reads = subject->sum.kind->op == OP_READ;
+    struct remedies remedies = {
         .pnetcdf = "Let every rank move its own part at once, with ncmpi_*_vara_all.",
         .hdf5 = "Open the file on all ranks with H5Pset_fapl_mpio, and let each move its own "
                 "hyperslab at once.",
-        .system = "Let every rank move its own part at once, with MPI_File_write_at_all or "
-                  "MPI_File_read_at_all.",
+        .system = reads ? "Let every rank read its own part at once, with MPI_File_read_at_all."
+                        : "Let every rank write its own part at once, with MPI_File_write_at_all.",
     };
     struct spread spread = spread_of(subject);
 
@@ -126,7 +127,8 @@ static void describe_imbalance(const struct subject *subject, struct finding *fi
               "their data (`lfs getstripe` on Lustre); `sonde bench` measures them.");
 }
 
-const struct io_rule rule_serial_io = {"serial-io", .saving = saving, .confirm = confirm_serial,
-                                       .describe = describe_serial};
-const struct io_rule rule_io_imbalance = {
-    "io-imbalance", .saving = saving, .confirm = confirm_imbalance, .describe = describe_imbalance};
+const struct io_rule rule_serial_io = {"serial-io", .by_direction = true, .saving = saving,
+                                       .confirm = confirm_serial, .describe = describe_serial};
+const struct io_rule rule_io_imbalance = {"io-imbalance", .by_direction = true, .saving = saving,
+                                          .confirm = confirm_imbalance,
+                                          .describe = describe_imbalance};

@@ -1,4 +1,5 @@
 /* stack.c - adds rows up layer by layer. */
+#include "analyze/flight.h"
 #include "analyze/totals/parts.h"
 #include "analyze/totals/rows.h"
 
@@ -10,7 +11,8 @@ static void add_transfer(struct transfer *transfer, const struct row *row)
     transfer->time += counters->time;
     transfer->own_time += MAX(counters->time - counters->nested_time, 0);
     transfer->bytes += counters->bytes;
-    transfer->untimed |= kind->op == NOTE_DONE && counters->bytes > 0 && counters->time == 0;
+    transfer->untimed |=
+        kind_submits(kind) || (kind->op == NOTE_DONE && counters->bytes > 0 && counters->time == 0);
     /* What a request asks for is counted where it is made, and its size where that is known. */
     if (kind->op != NOTE_DONE)
         transfer->asked += counters->asked;

@@ -81,6 +81,10 @@ static void add_method(struct paragraph *paragraph, const struct inside *inside,
     if (inside->always_locks)
         add_item(paragraph, "a lock round every access%s",
                  engine ? "" : ", as on NFS or in atomic mode");
+    if (inside->asynchronous)
+        add_item(paragraph, "asynchronous access, %s",
+                 inside->counted ? "whose time only a trace can set apart"
+                                 : "counted until it is seen to be done");
     if (inside->pointer_calls > 0)
         add_item(paragraph, "%s calls on the shared pointer's file", COUNT(inside->pointer_calls));
     paragraph_end(paragraph);
