@@ -16,6 +16,9 @@ EVIL = "\x1b]0;title\x07\x1b[2J\r\x08\x7f\u009b31m\udc9b\t"
 READERS = [["report", "--all"], ["report", "--all", "--json"], ["status"], ["status", "--json"],
            ["dump"], ["dump", "-f", "csv"], ["dump", "-f", "jsonl"], ["diff", "t"],
            ["diff", "--json", "t"], ["pack", "-f", "-o", "packed"]]
+EXPORTS = [["export", "-f", name, "-o", name]
+           for name in ("otf2", "perfetto", "chrome", "sqlite", "clog2")]
+EXPORTS += [["view", "--no-cache", "--html", "page"]]
 FULL_BLOCK = 2 << 20
 
 
@@ -55,7 +58,7 @@ def job(text=""):
     return trace
 
 
-@pytest.mark.parametrize("command", READERS, ids=" ".join)
+@pytest.mark.parametrize("command", READERS + EXPORTS, ids=" ".join)
 def test_no_control_character_is_printed(command):
     folder = job(EVIL).write("t", seconds=9)
     (folder / ("damaged" + EVIL)).write_bytes(block(traces.EVENTS, 7, b"x") * 2)
@@ -163,6 +166,9 @@ def test_a_small_file_cannot_ask_for_much(make):
     result = capped("report", "t")
     assert "out of memory" not in result.stderr
     assert result.returncode == 1 or "\n!" in result.stdout or make is deep_datatype
+    for command in EXPORTS:
+        assert "out of memory" not in capped(*command, "t").stderr
+    assert sum(path.stat().st_size for path in pathlib.Path().rglob("*")) < 16 << 20
 
 
 def test_running_out_of_memory_is_a_plain_failure():

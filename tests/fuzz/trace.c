@@ -27,7 +27,13 @@ static const char *const commands[] = {
     "dump -f csv",
     "dump -f jsonl",
     "dump --from 1ms --to 1.5 --path /*",
+    "view --no-cache --force --html fuzz-export",
+    "pack --force -o fuzz-export",
+    "export -f chrome --force -o fuzz-export",
     "export -f clog2 --force -o fuzz-export",
+    "export -f otf2 --force -o fuzz-export-folder",
+    "export -f perfetto --force -o fuzz-export",
+    "export -f sqlite --force -o fuzz-export",
 };
 
 static int trace_fd;

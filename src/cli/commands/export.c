@@ -12,7 +12,7 @@
 
 #define FORMAT_NAMES "otf2, perfetto, chrome, sqlite or clog2"
 
-enum { OPTION_FORCE = 1000 };
+enum { OPTION_FORCE = 1000, ABSENT_RANKS_MAX = 1 << 16 };
 
 struct arguments {
     struct input input;
@@ -66,6 +66,22 @@ static bool may_replace(const struct arguments *arguments, const struct run *run
            fail(error, "%s is a folder that holds no such export; choose a new name", output);
 }
 
+/* A few bytes can claim millions of them. Processes are sorted by world. */
+static int64_t count_absent_ranks(const struct run *run)
+{
+    int64_t count = 0;
+    int world = -1;
+
+    for (guint i = 0; i < run->processes->len; i++) {
+        const struct process *process = run->processes->pdata[i];
+
+        if (process->rank >= 0)
+            count += (process->world != world ? process->world_size : 0) - 1;
+        world = process->world;
+    }
+    return count;
+}
+
 static bool write_export(const struct arguments *arguments, const struct run *run, GError **error)
 {
     const struct export_format *format = arguments->format;
@@ -75,6 +91,11 @@ static bool write_export(const struct arguments *arguments, const struct run *ru
                     "%s was recorded in summary mode and has no timeline; --format sqlite "
                     "exports its counters",
                     run->path);
+    if (format->lists_all_ranks && count_absent_ranks(run) > ABSENT_RANKS_MAX)
+        return fail(error,
+                    "%s lacks more than %s of its ranks, and %s needs an entry for each; "
+                    "--format perfetto does not",
+                    run->path, text_count(ABSENT_RANKS_MAX).text, format->name);
     if (!may_replace(arguments, run, error))
         return false;
     const char *draft = output_begin(arguments->output, arguments->force, error);
