@@ -37,13 +37,25 @@ _sonde() {
             return
         fi
         case $command:$before in
+        bench:--mpi) choices="mpich openmpi standard" ;;
+        bench:--access) choices="independent collective" ;;
+        bench:--api) choices="posix mpi" ;;
+        bench:--cache) choices="cold warm" ;;
+        bench:--file) choices="existing new" ;;
+        bench:--mode) choices="blocking nonblocking" ;;
+        bench:--op) choices="write read create open close delete" ;;
+        bench:--pattern) choices="local separate segmented strided noncontiguous" ;;
+        bench:--pointer) choices="explicit individual shared" ;;
+        bench:--start) choices="auto window barrier none" ;;
+        wrapgen:--dialect) choices="wrappergen wrap.py" ;;
         dump:--format | dump:-f) choices="text jsonl csv" ;;
         export:--format | export:-f) choices="otf2 perfetto chrome sqlite clog2" ;;
         *:--layer) choices="user hdf5 pnetcdf mpi mpi-io internal stdio posix" ;;
         *) [[ $word != -* ]] || choices=$(sed -n 's/^  \(-.,\|   \) \(--[a-z0-9-]*\).*/\2/p' <<<"$help") ;;
         esac
     fi
-    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+    # In a list, only what follows the last comma is completed.
+    mapfile -t COMPREPLY < <(compgen -P "${word%"${word##*,}"}" -W "$choices" -- "${word##*,}")
 }
 
 complete -o bashdefault -o default -F _sonde sonde

@@ -31,7 +31,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 static const struct argp_option options[] = {
     {"run", OPTION_RUN, "N", 0, "Read the trace's Nth run instead of its latest", 0}, {0}};
 
-const struct argp input_argp = {.options = options, .parser = parse_option};
+const struct argp input_argp = {.options = options, .parser = parse_option, .args_doc = "[DIR]"};
 
 /* NULL if the current folder has none. */
 static char *latest_trace_here(void)

@@ -97,10 +97,11 @@ def test_the_manual_has_every_command_and_option(prefix):
     page = tools.run("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=2000n",
                      prefix / "share/man/man1/sonde.1")
     assert page.stderr == ""
+    source = (prefix / "share/man/man1/sonde.1").read_text().replace("\\-", "-")
     for command in commands(prefix):
         assert f"sonde {command} " in page.stdout
         for option in options(prefix, command):
-            assert option in page.stdout
+            assert re.search(rf"^\.TP\n\.B (-., )?{option}\b", source, re.M), option
 
 
 def complete(prefix, line):
@@ -114,7 +115,8 @@ def complete(prefix, line):
 @pytest.mark.parametrize("line, offered", [
     ("rep", ["report"]), ("report --j", ["--json"]), ("run -o t --su", ["--summary"]),
     ("run --output = t --layer mpi", ["mpi", "mpi-io"]), ("run ./app --su", []),
-    ("dump --format = j", ["jsonl"]), ("export -f c", ["chrome", "clog2"]), ("report t", [])])
+    ("dump --format = j", ["jsonl"]), ("export -f c", ["chrome", "clog2"]), ("report t", []),
+    ("bench --op write,r", ["write,read"]), ("view --ht", ["--html"])])
 def test_completion(prefix, line, offered):
     assert complete(prefix, line) == offered
 
@@ -123,6 +125,17 @@ def test_completion_has_every_command_and_option(prefix):
     for command in commands(prefix):
         assert complete(prefix, command) == [command]
         assert set(complete(prefix, f"{command} --")) >= options(prefix, command) != set()
+
+
+def test_completion_offers_only_values_that_the_help_names(prefix):
+    script = (prefix / "share/bash-completion/completions/sonde").read_text()
+    rows = re.findall(r'^ +([a-z]+):(--[a-z]+).*choices="(.*)"', script, re.M)
+    assert len(rows) > 10
+    for command, option, values in rows:
+        text = tools.run(prefix / "bin/sonde", command, "--help",
+                         env={"ARGP_HELP_FMT": "rmargin=2000"}).stdout
+        [line] = [line for line in text.splitlines() if f" {option}=" in line]
+        assert set(values.split()) <= set(re.findall(r"[\w.]+", line))
 
 
 def test_doctor_finds_a_missing_part(prefix):

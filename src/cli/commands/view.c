@@ -140,7 +140,6 @@ static int run_view(int argc, char **argv)
     static const struct argp argp = {
         .options = options,
         .parser = parse_option,
-        .args_doc = "[DIR]",
         .doc = "Show a run in a browser: findings, a timeline, and the accesses to each file.",
         .children = children};
     struct arguments arguments = {0};

@@ -64,6 +64,10 @@ void check_parts(void)
     check_back_end("standard", "the standard ABI of MPI 5");
     check_optional("OTF2", was_built("otf2"), "sonde export --format otf2",
                    "install the OTF2 library and build Sonde again");
+    check_optional("SQLite", was_built("sqlite"), "sonde export --format sqlite",
+                   "install the SQLite library and build Sonde again");
+    check_optional("server", was_built("http"), "sonde view",
+                   "use sonde view --html, or build with libmicrohttpd and -DSONDE_WITH_HTTP=ON");
     check_optional("Fortran module", is_installed("include/sonde.mod"), "use sonde, with gfortran",
                    "compile include/sonde.f90 with your Fortran compiler");
     if (require("Python module", "share/sonde/python/sonde.py"))
