@@ -70,6 +70,15 @@ def test_access_that_needs_no_exchange_skips_it(mpich, length, stride, step, loc
     assert used["engine:lock"] == locks
 
 
+@pytest.mark.parametrize("hints, exchanged", [("", False), ("romio_ds_read=disable", True)])
+def test_a_short_interleaved_read_is_sieved_on_one_host(mpich, hints, exchanged):
+    calls = mpich.calls(2, "pattern", "data", hints, 1000, 1, 2, 1)
+    reading = list(during(calls, "MPI_File_read_at_all"))
+    assert (names(reading)["MPI_Isend"] > 0) == exchanged
+    assert len(on_file(reading, "pread")) == (1 if exchanged else 2)
+    assert names(reading)["engine:agree"] == 2
+
+
 @pytest.mark.parametrize("stride, hints, reads, writes", [
     pytest.param(4, "", 1, 1, id="dense"),
     pytest.param(10000, "", 0, 100, id="sparse"),

@@ -9,7 +9,13 @@
 #include "engine/support/errors.h"
 #include "engine/support/trace.h"
 
-enum { SAMPLED_RUNS = 256 };
+enum { SAMPLED_RUNS = 256, SHORT_READ = 64 * KIB };
+
+enum plan {
+    PLAN_ALONE,    /* each rank accesses its own data */
+    PLAN_IN_PLACE, /* the same, in place of an exchange, whose promise about errors still holds */
+    PLAN_EXCHANGE,
+};
 
 void collective_trim(struct collective *collective)
 {
@@ -100,8 +106,22 @@ static bool is_interleaved(struct summary *summaries, int count)
     return !is_in_file_order(summaries, count);
 }
 
+/* One host's ranks share a cache, and each sieves so short a range from it in less time than a
+ * request and its reply would take. */
+static bool is_short_read(const struct collective *collective, enum direction direction,
+                          int64_t span)
+{
+    const struct hints *hints = collective->hints;
+
+    return direction == READING && collective->one_host &&
+           hints->sieving[READING] != CHOICE_DISABLE &&
+           span <= smaller(SHORT_READ,
+                           smaller(hints->cb_buffer_size, hints->sieve_buffer_size[READING]));
+}
+
 /* Every rank comes to the same answer, from the summaries alone. */
-static bool needs_exchange(struct collective *collective, enum choice choice, struct region *all)
+static enum plan choose_plan(struct collective *collective, enum direction direction,
+                             struct region *all)
 {
     int64_t end = 0, active = 0, largest = 0;
 
@@ -109,7 +129,7 @@ static bool needs_exchange(struct collective *collective, enum choice choice, st
     for (int i = 0; i < collective->group->size; i++) {
         const struct summary *summary = &collective->summaries[i];
         if (summary->piece_size < 0)
-            return false;
+            return PLAN_ALONE;
         if (summary->bytes == 0)
             continue;
         all->offset = smaller(all->offset, summary->first);
@@ -120,45 +140,47 @@ static bool needs_exchange(struct collective *collective, enum choice choice, st
         active++;
     }
     if (active == 0)
-        return false;
+        return PLAN_ALONE;
     all->span = end - all->offset;
-    if (choice == CHOICE_ENABLE)
-        return true;
+    if (collective->hints->two_phase[direction] == CHOICE_ENABLE)
+        return PLAN_EXCHANGE;
     if (active == 1 || all->bytes / all->pieces >= large_piece(collective))
-        return false;
+        return PLAN_ALONE;
     if (!collective->one_host && largest < large_piece(collective))
-        return true;
-    return all->pieces > active && is_interleaved(collective->summaries, collective->group->size);
+        return PLAN_EXCHANGE;
+    if (all->pieces <= active || !is_interleaved(collective->summaries, collective->group->size))
+        return PLAN_ALONE;
+    return is_short_read(collective, direction, largest) ? PLAN_IN_PLACE : PLAN_EXCHANGE;
 }
 
-static bool plan_exchange(struct collective *collective, const struct transfer *transfer,
-                          struct domains *domains)
+static enum plan make_plan(struct collective *collective, const struct transfer *transfer,
+                           struct domains *domains)
 {
-    enum choice choice = collective->hints->two_phase[transfer->direction];
     struct region all;
 
-    if (!may_need_exchange(collective, choice))
-        return false;
+    if (!may_need_exchange(collective, collective->hints->two_phase[transfer->direction]))
+        return PLAN_ALONE;
     struct rec_call phase = phase_begin(PHASE_DOMAINS);
     share_summaries(collective, transfer);
-    bool exchanging = needs_exchange(collective, choice, &all);
-    if (exchanging)
+    enum plan plan = choose_plan(collective, transfer->direction, &all);
+    if (plan == PLAN_EXCHANGE)
         *domains = domains_choose(collective, transfer, &all);
     phase_end(phase);
-    return exchanging;
+    return plan;
 }
 
 int collective_transfer(struct collective *collective, const struct transfer *transfer, bool atomic,
                         int error, int64_t *moved)
 {
     struct domains domains;
-    bool exchanging = !atomic && plan_exchange(collective, transfer, &domains);
+    enum plan plan = atomic ? PLAN_ALONE : make_plan(collective, transfer, &domains);
+    bool exchanging = plan == PLAN_EXCHANGE;
     int failure = exchanging ? exchange_run(collective, &domains, transfer, moved)
                              : independent_transfer(collective->storage, collective->hints,
                                                     transfer, atomic, moved);
 
     error = error ? error : error_class_of(failure);
-    if (!exchanging && transfer->direction == READING)
+    if (plan == PLAN_ALONE && transfer->direction == READING)
         return error;
     /* This also keeps a rank from going on while an aggregator still holds its data. */
     error = group_agree(collective->group, error);

@@ -26,8 +26,8 @@ struct collective {
 };
 
 /* Collective. A rank whose arguments were wrong passes its `error` and an empty transfer. Returns
- * an error class, and sets `*moved`. If any rank fails, all do, except in a read for which each
- * accesses the file itself. */
+ * an error class, and sets `*moved`. If any rank fails, all do, except in a read that is not of
+ * small, interleaved pieces. */
 int collective_transfer(struct collective *collective, const struct transfer *transfer, bool atomic,
                         int error, int64_t *moved);
 
