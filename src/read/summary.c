@@ -3,12 +3,9 @@
 
 #include "read/clock.h"
 #include "read/lane.h"
-#include "read/mpe/roles.h"
+#include "read/mpe/tallies.h"
 #include "read/private.h"
 #include "read/tally.h"
-
-/* Sums of many such counters still fit in 64 bits. */
-#define COUNTER_MAX ((int64_t)1 << 56)
 
 static void convert_counters(struct counters *counters, const struct clock *clock)
 {
@@ -25,8 +22,20 @@ static void convert_counters(struct counters *counters, const struct clock *cloc
     counters->last_end = clock_time(clock, (uint64_t)counters->last_end);
 }
 
-static void add_tally(GArray *tallies, const struct process *process, uint32_t stream,
-                      const struct row *row)
+static void add_event(GArray *events, const struct tally *tally, const struct row *row)
+{
+    struct event_tally event = {.tally = *tally,
+                                .role = mpe_role(tally->process, row->key.region),
+                                .tick_sum = (uint64_t)row->counters.nested_time,
+                                .first_tick = (uint64_t)row->counters.first_start,
+                                .last_tick = (uint64_t)row->counters.last_end};
+
+    if (event.role)
+        g_array_append_val(events, event);
+}
+
+static void add_tally(GArray *tallies, GArray *events, const struct process *process,
+                      uint32_t stream, const struct row *row)
 {
     struct tally tally = {.process = process,
                           .kind = process_kind(process, row->key.kind),
@@ -45,8 +54,9 @@ static void add_tally(GArray *tallies, const struct process *process, uint32_t s
     convert_counters(&tally.counters, process->host->clock);
     if (!tally.kind)
         process_problem(process, "some of its counters are damaged");
-    else if (tally.counters.count &&
-             (tally.kind->op != OP_EVENT || mpe_name_tally(&tally, row->key.region)))
+    else if (tally.counters.count && tally.kind->op == OP_EVENT)
+        add_event(events, &tally, row);
+    else if (tally.counters.count)
         g_array_append_val(tallies, tally);
 }
 
@@ -59,13 +69,17 @@ GArray *process_tallies(const struct process *process)
     if (!count)
         return tallies;
     struct loader *loader = loader_new();
+    g_autoptr(GArray) events = g_array_new(false, false, sizeof(struct event_tally));
     for (size_t b = 0; b < count; b++) {
         g_autofree struct row *rows = loader_copy(loader, &blocks[b]);
 
         if (!rows)
             process_problem(process, "some of its counters are damaged");
         for (size_t i = 0; rows && i < blocks[b].header.raw_size / sizeof *rows; i++)
-            add_tally(tallies, process, blocks[b].header.stream, &rows[i]);
+            add_tally(tallies, events, process, blocks[b].header.stream, &rows[i]);
+        if (events->len &&
+            (b + 1 == count || blocks[b + 1].header.stream != blocks[b].header.stream))
+            mpe_add_tallies(tallies, events);
     }
     loader_free(loader);
     return tallies;

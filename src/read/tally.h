@@ -4,6 +4,9 @@
 #include "format/counters.h"
 #include "read/run.h"
 
+/* Sums of many such counters still fit in 64 bits. */
+#define COUNTER_MAX ((int64_t)1 << 56)
+
 /* Finished calls of one thread that are alike in all of the following. Any but `kind` may be NULL.
  * Notes are counted too: their `parent` and `site` are ORIGIN and ORIGIN_SITE where they have
  * these, and otherwise those of their call. */

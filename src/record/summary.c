@@ -255,7 +255,7 @@ static ALWAYS_INLINE void count(struct summary *summary, struct row *row, const 
     counters->errors += value_of(frame, FIELD_ERROR) != 0;
     counters->asked += value_or(frame, FIELD_ASKED, bytes);
     counters->received += value_of(frame, FIELD_RECEIVED);
-    counters->nested_time += (int64_t)frame->nested_ticks;
+    counters->nested_time = (int64_t)((uint64_t)counters->nested_time + frame->nested_ticks);
     counters_add(counters, (int64_t)frame->start, (int64_t)now, bytes);
     if (frame->kind->layer >= LAYER_STDIO && LIKELY(summary->state))
         add_to_curve(summary->state, frame, bytes, now);
@@ -319,6 +319,12 @@ void summary_instant(struct summary *summary, struct frame *frames, struct frame
 {
     for (unsigned i = 0; i < frame->kind->layout.enter_count; i++)
         frame->values[1 + i] = values[i];
-    frame->nested_ticks = 0;
+    /* Nothing nests in an MPE event. From the sums of their ticks, the reader times the states. */
+    frame->nested_ticks = frame->kind->op == OP_EVENT ? frame->start : 0;
+    /* After a kill, this is how long the process is known to have lived. */
+    if (UNLIKELY(!summary->state))
+        map_thread_state(summary);
+    if (LIKELY(summary->state) && frame->start > summary->state->last_tick)
+        publish_calls(summary, frame->start);
     count(summary, find_row(summary, frames, frame, frame->start, true), frame, frame->start);
 }

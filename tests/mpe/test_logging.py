@@ -92,6 +92,19 @@ def test_summary_counts_states_and_environment_names_the_trace(build):
     assert (counted["threaded"], counted["recursive"], counted["one form"]) == (4000, 4, 2)
 
 
+def test_summary_times_states_as_the_program_does(build):
+    out = tools.run(build(tools.MPICH, "timed.c"), env={"SONDE_SUMMARY": "1"}, status=-9).stdout
+    found = {label["name"]: label for label in tools.report("app.sonde")["annotations"]}
+    assert {name: (label["type"], label["count"]) for name, label in found.items()} == {
+        "recursive": ("state", 6), "next": ("state", 6), "cut off": ("state", 4),
+        "unbalanced": ("event", 4)}
+    bounds = {name: (float(least), float(most))
+              for name, least, most in (line.split(":") for line in out.splitlines())}
+    assert len(bounds) == 3
+    for name, (least, most) in bounds.items():
+        assert 0.99 * least <= found[name]["seconds"] <= 1.01 * most
+
+
 @pytest.mark.parametrize("switch", ["-log", "-mpilog", "-mpitrace"])
 def test_fortran(mpi, build, switch):
     app = build(mpi, "old_style.f", HERE / "older_style.f", switch, "-lmpe_f2cmpi")

@@ -150,12 +150,3 @@ const struct role *mpe_role(const struct process *process, int64_t name)
 
     return roles ? g_hash_table_lookup(roles, GSIZE_TO_POINTER(name)) : NULL;
 }
-
-bool mpe_name_tally(struct tally *tally, int64_t name)
-{
-    const struct role *role = mpe_role(tally->process, name);
-
-    if (role)
-        tally->region = process_name(tally->process, role->started.name);
-    return tally->region;
-}

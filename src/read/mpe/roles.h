@@ -2,7 +2,6 @@
 #pragma once
 #include "format/mpe.h"
 #include "read/call.h"
-#include "read/tally.h"
 
 /* Ids of texts in the process; 0 for none. */
 struct caption {
@@ -34,6 +33,3 @@ enum {
 void mpe_assign_roles(struct run *run);
 /* By the value of an event's NAME. NULL if its definition was lost. */
 const struct role *mpe_role(const struct process *process, int64_t name);
-/* Counters cannot be paired, so a state is counted by its starts. Gives an event's tally the
- * described name, and returns false if it only counts ends. */
-bool mpe_name_tally(struct tally *tally, int64_t name);

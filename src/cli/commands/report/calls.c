@@ -123,7 +123,7 @@ static void add_region(struct table *table, const struct label_total *region)
 static void add_state(struct table *table, const struct label_total *state)
 {
     table_row(table, "  %s\t%s\t%s\t%s", printable(state->name->text), COUNT(state->count),
-              TIME(state->time), TIME(state->max_time));
+              TIME(state->time), state->max_time ? TIME(state->max_time) : "");
 }
 
 static void add_mark(struct table *table, const struct label_total *mark)
