@@ -28,7 +28,8 @@ TARGETS = [("Sonde", "sendrecv", "EZTrace", 0.6), ("Sonde", "iprobe", "EZTrace",
            ("Sonde", "write_at", "Darshan DXT", 0.35), ("Sonde", "write_at", "EZTrace", 0.35),
            ("Sonde summary", "pwrite", "Darshan", 1 / 3),
            ("Sonde summary", "sendrecv", "mpiP", 0.6), ("Sonde summary", "iprobe", "mpiP", 0.6)]
-DARSHAN_SETTINGS = """MODMEM 8192
+# Darshan writes no log if MODMEM, in MiB, passes 2 GiB.
+DARSHAN_SETTINGS = """MODMEM 1536
 MAX_RECORDS 1000000 DXT_POSIX,DXT_MPIIO
 NAME_INCLUDE /dev/shm POSIX,MPI-IO,DXT_POSIX,DXT_MPIIO
 """
@@ -75,7 +76,10 @@ class Bench:
                 if words and words[0] in [*workloads, "memory"]}
 
     def trace_size(self) -> int:
-        return sum(path.stat().st_size for path in self.output.rglob("*") if path.is_file())
+        size = sum(path.stat().st_size for path in self.output.rglob("*") if path.is_file())
+        if not size:
+            raise RuntimeError("the tool left no trace")
+        return size
 
 
 def table(heading: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
