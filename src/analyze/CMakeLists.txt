@@ -1,5 +1,3 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-if(sources)
-    add_library(sonde_analyze STATIC ${sources})
-    target_link_libraries(sonde_analyze PUBLIC sonde_read)
-endif()
+add_library(sonde_analyze STATIC ${sources})
+target_link_libraries(sonde_analyze PUBLIC sonde_read)

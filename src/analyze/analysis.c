@@ -22,7 +22,8 @@ struct analysis *analysis_run(const struct run *run, const struct baseline *base
     analysis->diagnosis = diagnosis_new(run, baseline);
     struct observer observers[] = {insides_observer(analysis->insides),
                                    diagnosis_observer(analysis->diagnosis)};
-    pass_run(run, observers, G_N_ELEMENTS(observers));
+    struct observer scout = diagnosis_scout(analysis->diagnosis);
+    pass_run_scouted(run, observers, G_N_ELEMENTS(observers), &scout);
     analysis->inside = insides_finish(analysis->insides);
     analysis->verdict = diagnosis_finish(analysis->diagnosis);
     analysis->totals = g_thread_join(totalling);

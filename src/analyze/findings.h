@@ -37,6 +37,8 @@ struct diagnosis;
 /* `baseline` is what `sonde bench` measured, or NULL. It must outlive the diagnosis. */
 struct diagnosis *diagnosis_new(const struct run *run, const struct baseline *baseline);
 struct observer diagnosis_observer(struct diagnosis *diagnosis);
+/* For pass_run_scouted. */
+struct observer diagnosis_scout(struct diagnosis *diagnosis);
 /* Call once, after the last call. The verdict lives as long as the diagnosis. */
 const struct verdict *diagnosis_finish(struct diagnosis *diagnosis);
 void diagnosis_free(struct diagnosis *diagnosis);

@@ -45,6 +45,8 @@ void messages_free(struct messages *messages);
 struct observer messages_observer(struct messages *messages);
 /* The observer's function, for those who drive a cursor themselves. */
 void messages_add(struct messages *messages, const struct call *call);
+/* Gets ready for a call that will soon be added. */
+void messages_prefetch(struct messages *messages, const struct call *call);
 /* Call once, after the last call. Adds what processes in summary mode counted. */
 struct message_totals messages_finish(struct messages *messages);
 

@@ -2,6 +2,7 @@
 
 #include "read/lane.h"
 #include "read/private.h"
+#include "util/prefetch.h"
 
 /* Many lanes get short queues, so that memory stays small; that costs more scouting. */
 enum { FEW_PROCESSES = 256, LONG_QUEUE = 128, SHORT_QUEUE = 32 };
@@ -139,6 +140,8 @@ void cursor_close(struct cursor *cursor)
         if (lane)
             lane->free(lane);
     }
+    for (struct call *note; (note = cursor->context.spare_notes); g_free(note))
+        cursor->context.spare_notes = (struct call *)note->notes;
     g_array_unref(cursor->fronts);
     g_free(cursor->tree);
     loader_free(cursor->context.loader);
@@ -156,7 +159,9 @@ const struct call *cursor_next(struct cursor *cursor)
         advance(cursor, &fronts[winner]);
         replay(cursor, winner);
         winner = (size_t)cursor->tree[0].index;
+        /* Its next call mostly lies behind this one. */
         __builtin_prefetch(fronts[winner].lane);
+        prefetch_bytes(fronts[winner].call, sizeof(struct call) * 3 / 2);
     }
     cursor->started = true;
     return fronts[winner].call;

@@ -15,6 +15,7 @@ struct lane_context {
     int64_t from;        /* blocks that end before this are not needed */
     unsigned queue_size; /* calls that a lane may read ahead; a power of two */
     size_t blocks, blocks_read;
+    struct call *spare_notes; /* a list, which the cursor frees */
 };
 
 /* The calls in the blocks of one stream. */

@@ -400,21 +400,34 @@ const struct block *store_blocks(const struct stored_process *process, enum bloc
 }
 
 struct loader {
-    ZSTD_DCtx *zstd;
     GByteArray *stored;
 };
+
+static void free_decompressor(void *zstd)
+{
+    ZSTD_freeDCtx(zstd);
+}
+
+/* One for each thread: making one asks the processor for its features, which traps in a VM. */
+static ZSTD_DCtx *decompressor(void)
+{
+    static GPrivate own = G_PRIVATE_INIT(free_decompressor);
+
+    if (!g_private_get(&own))
+        g_private_set(&own, ZSTD_createDCtx());
+    return g_private_get(&own);
+}
 
 struct loader *loader_new(void)
 {
     struct loader *loader = g_new(struct loader, 1);
 
-    *loader = (struct loader){ZSTD_createDCtx(), g_byte_array_sized_new(1)};
+    *loader = (struct loader){g_byte_array_sized_new(1)};
     return loader;
 }
 
 void loader_free(struct loader *loader)
 {
-    ZSTD_freeDCtx(loader->zstd);
     g_byte_array_unref(loader->stored);
     g_free(loader);
 }
@@ -434,7 +447,7 @@ bool loader_read(struct loader *loader, const struct block *block, void *raw)
     } else {
         g_byte_array_set_size(loader->stored, header->size);
         sound = read_at(fd, loader->stored->data, header->size, block->offset) &&
-                block_decode(header, loader->stored->data, raw, loader->zstd);
+                block_decode(header, loader->stored->data, raw, decompressor());
     }
     release_descriptor(block->file, fd);
     return sound;

@@ -47,10 +47,11 @@ static inline struct queued_call *queued(const struct traced_lane *lane, unsigne
 static void free_notes(struct traced_lane *lane, struct call *call)
 {
     while (call->notes) {
-        const struct call *note = call->notes;
+        struct call *note = (struct call *)call->notes;
 
         call->notes = note->notes;
-        g_free((void *)note);
+        note->notes = lane->context->spare_notes;
+        lane->context->spare_notes = note;
         lane->note_count--;
     }
 }
@@ -115,7 +116,12 @@ static void add_note(struct traced_lane *lane, struct call *call, const struct d
                         "a call has more than a million notes, which is the limit");
         return;
     }
-    struct call *note = g_new(struct call, 1);
+    struct call *note = lane->context->spare_notes;
+
+    if (note)
+        lane->context->spare_notes = (struct call *)note->notes;
+    else
+        note = g_new(struct call, 1);
     begin_call(lane, note, &decoder->calls[decoder->depth], decoder->depth);
     *(call->notes ? &owner->last_note->notes : &call->notes) = note;
     owner->last_note = note;
@@ -230,7 +236,6 @@ static const struct call *next_call(struct lane *base)
         return NULL;
     struct call *call = &queued(lane, lane->head++)->call;
 
-    __builtin_prefetch(queued(lane, lane->head));
     call->parent = call->depth ? lane->ancestors[call->depth - 1] : NULL;
     if (call->has_children)
         call = keep_as_ancestor(lane, call);

@@ -147,3 +147,21 @@ def test_the_engine_says_why_it_left_a_file():
     file, = report(trace.write("t.sonde"))["files"]
     assert file["engine"] == {"served": False, "cause": "its representation is external32"}
     assert "left it to the MPI library: its representation" in sonde("report", "t.sonde").stdout
+
+
+def test_calls_keep_their_parents_and_notes_however_many_there_are():
+    """They reach the analyses in batches of a few thousand."""
+    trace, many = Trace(ranks=2), range(1, 5001)
+    zero, one = trace.ranks
+    zero.call("H5Dwrite", 0, 7, path="/f")
+    zero.call("MPI_File_write_at", 0.5, 6.5, path="/f")
+    for i in many:
+        zero.call("pwrite", 1 + i / 1000, 1.0005 + i / 1000, path="/f", bytes=1)
+        zero.call("MPI_Send", 8 + i / 1000, 8.0005 + i / 1000, comm=zero.world, peer=1, tag=0)
+        one.call("MPI_Irecv", i / 1000, 0.0005 + i / 1000, comm=one.world, peer=0, tag=0,
+                 request=i)
+    one.call("MPI_Waitall", 6, 14, notes=[
+        note("DONE", request=i, origin="MPI_Irecv", peer=0, tag=0, bytes=i) for i in many])
+    result = report(trace.write("t.sonde"))
+    assert parts(result["inside"][0]) == approx({"file_access": 2.5, "compute": 3.5})
+    assert result["messages"] == {"count": 5000, "bytes": sum(many), "unmatched": 0, "backwards": 0}

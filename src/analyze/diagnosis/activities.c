@@ -5,6 +5,7 @@
 #include "analyze/match/requests.h"
 #include "analyze/totals/system.h"
 #include "read/tally.h"
+#include "util/prefetch.h"
 
 enum { LARGE_BYTES = 1 << 20, RECENT_OPERATIONS = 4 };
 
@@ -201,6 +202,13 @@ static struct lane *lane_of(struct activities *activities, const struct call *ca
     if ((*lane)->process != call->process)
         **lane = (struct lane){.process = call->process};
     return *lane;
+}
+
+void activities_prefetch(const struct activities *activities, const struct call *call)
+{
+    if (call->lane < activities->lanes->len)
+        prefetch_bytes(g_array_index(activities->lanes, struct lane *, call->lane),
+                       sizeof(struct lane));
 }
 
 static struct operation *recall(struct activities *activities, struct lane *lane,

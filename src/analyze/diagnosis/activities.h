@@ -68,6 +68,7 @@ struct activities *activities_new(const struct run *run, struct ledger *ledger);
 void activities_free(struct activities *activities);
 /* Returns the operation that the call is or belongs to, valid until the next; or NULL. */
 const struct operation *activities_add(struct activities *activities, const struct call *call);
+void activities_prefetch(const struct activities *activities, const struct call *call);
 /* Takes an array of struct tally. */
 void activities_add_tallies(struct activities *activities, const GArray *tallies);
 

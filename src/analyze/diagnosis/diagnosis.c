@@ -119,6 +119,24 @@ struct observer diagnosis_observer(struct diagnosis *diagnosis)
     return (struct observer){diagnosis, observe};
 }
 
+static void prefetch(void *state, const struct call *call)
+{
+    const struct diagnosis *diagnosis = state;
+
+    __builtin_prefetch(call->process->meanings);
+    activities_prefetch(diagnosis->inquiry.activities, call);
+    if (!call_is_outermost(call))
+        return;
+    waits_prefetch(diagnosis->waits, call);
+    if (call->kind->layer == LAYER_MPI)
+        messages_prefetch(diagnosis->messages, call);
+}
+
+struct observer diagnosis_scout(struct diagnosis *diagnosis)
+{
+    return (struct observer){diagnosis, prefetch};
+}
+
 static void add_tallies(struct diagnosis *diagnosis, const struct process *process)
 {
     g_autoptr(GArray) tallies = process_tallies(process);

@@ -1,5 +1,7 @@
 #include "analyze/diagnosis/waits.h"
 
+#include "util/prefetch.h"
+
 enum { EAGER_BYTES = 4096 };
 
 struct waits {
@@ -65,6 +67,11 @@ void waits_free(struct waits *waits)
 static struct timeline *timeline_of(struct waits *waits, const struct process *process)
 {
     return &waits->timelines[ledger_actor(waits->inquiry->ledger, process)->index];
+}
+
+void waits_prefetch(struct waits *waits, const struct call *call)
+{
+    prefetch_bytes(timeline_of(waits, call->process), offsetof(struct timeline, spans));
 }
 
 /* A rank that came late, and one that was on time to compare it with. */

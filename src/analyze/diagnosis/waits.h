@@ -31,6 +31,7 @@ void waits_free(struct waits *waits);
 /* Each outermost call, before the matchers see it. `operation` is NULL unless it is I/O. */
 void waits_add_call(struct waits *waits, const struct call *call,
                     const struct operation *operation);
+void waits_prefetch(struct waits *waits, const struct call *call);
 void waits_add_message(struct waits *waits, const struct message *message);
 /* Members wait for the last one of them. */
 void waits_add_collective(struct waits *waits, const struct collective *collective);

@@ -1,5 +1,7 @@
 #include "analyze/match/channels.h"
 
+#include "util/prefetch.h"
+
 enum {
     ENDS_MIN = 1 << 18, /* the limit on open ends, and on channels; more with many processes */
     ENDS_PER_PROCESS = 64,
@@ -99,6 +101,7 @@ struct end *channels_new_end(struct channels *channels, bool sending)
     struct end *end = channels->spare;
 
     channels->spare = end->next;
+    prefetch_bytes(channels->spare, sizeof *end);
     channels->open++;
     end->bytes = end->request = 0;
     end->sending = sending;

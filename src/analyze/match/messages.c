@@ -4,6 +4,7 @@
 #include "analyze/match/channels.h"
 #include "analyze/match/requests.h"
 #include "read/tally.h"
+#include "util/prefetch.h"
 
 /* The fields in which a call describes one end. */
 struct side {
@@ -75,6 +76,11 @@ const GArray *messages_open_ends(const struct messages *messages)
 static struct endpoint *endpoint_of(struct messages *messages, const struct call *call)
 {
     return &messages->endpoints[call->process->index];
+}
+
+void messages_prefetch(struct messages *messages, const struct call *call)
+{
+    prefetch_bytes(endpoint_of(messages, call), sizeof(struct endpoint));
 }
 
 static const struct comm *comm_of(struct messages *messages, const struct call *call)
