@@ -24,15 +24,8 @@ struct tiling {
 };
 
 struct extents {
-    GHashTable *tilings; /* by the view's definition */
+    GHashTable *tilings; /* by process and view */
     int64_t cached_runs;
-    GArray *latest; /* struct latest_view, by process */
-};
-
-/* Saves the look-ups while a process keeps to one view. */
-struct latest_view {
-    int64_t id;
-    const struct tiling *tiling;
 };
 
 /* The bytes of an access, counted along its view. */
@@ -52,16 +45,13 @@ struct extents *extents_new(void)
     struct extents *extents = g_new0(struct extents, 1);
 
     extents->tilings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    extents->latest = g_array_new(false, true, sizeof(struct latest_view));
     return extents;
 }
 
 void extents_free(struct extents *extents)
 {
-    if (!extents)
-        return;
-    g_hash_table_unref(extents->tilings);
-    g_array_unref(extents->latest);
+    if (extents)
+        g_hash_table_unref(extents->tilings);
     g_free(extents);
 }
 
@@ -120,37 +110,25 @@ static struct tiling *tiling_new(const struct process *process, const struct def
     return tiling;
 }
 
-static const struct tiling *find_tiling(struct extents *extents, const struct call *call)
+/* Processes share equal definitions, but the ids in a view may mean other types in each. */
+static const struct tiling *tiling_of(struct extents *extents, const struct call *call)
 {
-    const struct definition *view = view_read(call->process, call_value(call, FIELD_VIEW, 0));
-    struct tiling *tiling = g_hash_table_lookup(extents->tilings, view);
+    const struct process *process = call->process;
+    uint64_t id = (uint64_t)call_value(call, FIELD_VIEW, 0);
+    void *key = GSIZE_TO_POINTER(id * process->run->processes->len + process->index);
+    struct tiling *tiling = id <= UINT32_MAX ? g_hash_table_lookup(extents->tilings, key) : NULL;
+    const struct definition *view = tiling ? NULL : view_read(process, (int64_t)id);
 
-    if (tiling || !view)
+    if (!view)
         return tiling;
     if (extents->cached_runs > CACHED_RUNS_MAX) {
         g_hash_table_remove_all(extents->tilings);
-        g_array_set_size(extents->latest, 0);
         extents->cached_runs = 0;
     }
-    tiling = tiling_new(call->process, view);
+    tiling = tiling_new(process, view);
     extents->cached_runs += tiling->step_count + VIEW_WEIGHT;
-    g_hash_table_insert(extents->tilings, (void *)view, tiling);
+    g_hash_table_insert(extents->tilings, key, tiling);
     return tiling;
-}
-
-static const struct tiling *tiling_of(struct extents *extents, const struct call *call)
-{
-    GArray *latest = extents->latest;
-    struct latest_view view = {.id = call_value(call, FIELD_VIEW, 0)};
-    uint32_t index = call->process->index;
-
-    if (index < latest->len && g_array_index(latest, struct latest_view, index).id == view.id)
-        return g_array_index(latest, struct latest_view, index).tiling;
-    view.tiling = find_tiling(extents, call);
-    if (index >= latest->len)
-        g_array_set_size(latest, index + 1);
-    g_array_index(latest, struct latest_view, index) = view;
-    return view.tiling;
 }
 
 static bool find_span(struct extents *extents, const struct call *call, struct span *span)

@@ -340,6 +340,20 @@ static void deadlock(void)
     MPI_Send(buffer, 8, MPI_BYTE, other, 0, WORLD);
 }
 
+/* No fault: each rank writes its own columns of an array. */
+static void columns(void)
+{
+    MPI_File file = open_shared();
+    MPI_Datatype own;
+
+    MPI_Type_create_subarray(2, (int[]){4, 8 * ranks}, (int[]){4, 8}, (int[]){0, 8 * rank},
+                             MPI_ORDER_C, MPI_BYTE, &own);
+    MPI_Type_commit(&own);
+    MPI_File_set_view(file, 0, MPI_BYTE, own, "native", MPI_INFO_NULL);
+    MPI_File_write_all(file, buffer, 32, MPI_BYTE, IGNORE);
+    MPI_File_close(&file);
+}
+
 /* Writes at a steady rate until the file "stop" appears. */
 static void steady(void)
 {
@@ -408,6 +422,7 @@ static const struct {
     {"unfinished-request", unfinished_request},
     {"collective-mismatch", collective_mismatch},
     {"deadlock", deadlock},
+    {"columns", columns},
     {"steady", steady},
 };
 

@@ -167,3 +167,8 @@ def test_jobs_of_one_script_keep_their_messages_apart():
     report = tools.report("trace")
     assert report["messages"] == {"count": 6, "bytes": 48, "unmatched": 0, "backwards": 0}
     assert found(report, "late-sender")["ranks"] == [0]
+
+
+def test_subarrays_that_tile_a_file_do_not_overlap(mpi):
+    """The ranks' views are defined alike, and differ only in what their types' ids mean."""
+    assert not [each for each in trace(mpi, 2, "columns")["findings"] if each["correctness"]]
