@@ -15,6 +15,9 @@ enum whereabouts {
     ENDED,
 };
 
+/* How a rank brought its job down. */
+enum death { DEATH_KILLED, DEATH_ABORTED, DEATH_EXITED };
+
 /* Ranks, or processes without a rank, that are at the same place. */
 struct rank_group {
     enum whereabouts where;
@@ -34,5 +37,7 @@ struct standstill {
     int64_t last_progress;               /* when a call last finished anywhere */
     const struct process *first_stopped; /* the one whose progress ended first; may be NULL */
     int64_t first_stopped_at;
-    const struct process *first_died; /* a rank that was killed well before the others, or NULL */
+    const struct process *first_died; /* the rank whose end was the job's, or NULL if none shows */
+    int64_t first_died_at;
+    enum death death;
 };

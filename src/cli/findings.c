@@ -137,17 +137,27 @@ static void add_group(struct table *table, const struct run *run, const struct r
               group->odd ? "  <- odd" : "");
 }
 
+static void print_death(const struct standstill *standstill)
+{
+    static const char *const words[][2] = {
+        [DEATH_KILLED] = {"died", ", before the others. Look for a crash, a signal or a lack of "
+                                  "memory"},
+        [DEATH_ABORTED] = {"called MPI_Abort", ", which ends the job"},
+        [DEATH_EXITED] = {"exited", " without calling MPI_Finalize"}};
+
+    printf("\nRank %d %s at %s%s.\n", standstill->first_died->rank, words[standstill->death][0],
+           time_text(standstill->first_died_at).text, words[standstill->death][1]);
+}
+
 static void print_state(const struct run *run, const struct standstill *standstill)
 {
     const struct process *first = standstill->first_stopped;
     struct quantity silence = time_text(run->duration - standstill->last_progress);
 
-    if (standstill->first_died) {
-        printf("\nRank %d died at %s, before the others. Look for a crash, a signal or a lack of "
-               "memory.\n",
-               standstill->first_died->rank, time_text(standstill->first_died->end).text);
+    if (standstill->first_died)
+        print_death(standstill);
+    if (standstill->first_died && standstill->state != JOB_DEADLOCKED)
         return;
-    }
     if (standstill->state == JOB_PROGRESSING)
         printf("\nThe job %s making progress: a call began or ended %s %s.\n",
                run->running ? "is" : "was still", silence.text,

@@ -2,7 +2,7 @@
 import pytest
 
 from support import tools
-from support.traces import Trace, note
+from support.traces import FLAGS, Trace, note
 
 ANY = -1
 
@@ -218,3 +218,18 @@ def test_a_rank_that_died_before_the_others_is_named():
     died = killed(trace)["standstill"]["first_died"]
     assert (died["rank"], died["time"]) == (1, 2)
     assert "Rank 1 died at 2.00 s" in tools.sonde("report", "trace").stdout
+
+
+@pytest.mark.parametrize("how, words", [("aborted", "called MPI_Abort at 2.00 s"),
+                                        ("exited", "exited at 2.00 s without calling")])
+def test_a_rank_that_ended_the_job_is_named(how, words):
+    trace = Trace(ranks=2)
+    zero, one = trace.ranks
+    stuck(zero, "MPI_Barrier")
+    if how == "aborted":
+        stuck(one, "MPI_Abort", 2, op="ABORT")
+    else:
+        one.end, one.flags = 2, FLAGS["EXITED"]
+    died = killed(trace, 2.01)["standstill"]["first_died"]
+    assert (died["rank"], died["time"], died["how"]) == (1, 2, how)
+    assert f"Rank 1 {words}" in tools.sonde("report", "trace").stdout

@@ -311,3 +311,14 @@ def test_the_cure_is_for_the_very_error():
     access, unknown = sorted(findings(job), key=lambda finding: finding["site"])
     assert "mode given to MPI_File_open" in access["advice"]
     assert "permissions" not in unknown["advice"]
+
+
+def test_the_evidence_names_the_call_after_which_the_work_was_done():
+    job = Job(ranks=2)
+    zero = job.ranks[0]
+    zero.call("MPI_Comm_rank", 1e-6, site="a.c:1")
+    zero.now += 0.5
+    zero.call("MPI_Comm_size", 1e-6, site="a.c:2")
+    zero.now += 0.001
+    job.message(0, 1)
+    assert "computing after MPI_Comm_rank at a.c:1" in findings(job)[0]["message"]

@@ -325,10 +325,11 @@ class Process:
         tick, monotonic, realtime = self.host.anchor(end)
         self.define("ANCHOR", self.host.anchor(max(end, 1)))
         flags = self.flags | (0 if killed else FLAGS["EXITED"] | FLAGS["FINALIZED"])
+        exit_tick = tick if flags & FLAGS["EXITED"] else 0
         yield block(PULSE, self.id, struct.pack("<qqq", monotonic, realtime, 0))
         yield block(PROCESS, self.id, self.identity())
-        yield block(STATUS, self.id, struct.pack("<IiQqQIIII", flags, 0, 0 if killed else tick,
-                                                 realtime, self.lost, len(self.threads), 0, 0, 0))
+        yield block(STATUS, self.id, struct.pack("<IiQqQIIII", flags, 0, exit_tick, realtime,
+                                                 self.lost, len(self.threads), 0, 0, 0))
         yield from self.definition_blocks()
         yield from self.event_blocks(times, period)
 

@@ -61,15 +61,19 @@ static json_t *standstill_json(const struct run *run, const struct standstill *s
     static const char *const states[] = {[JOB_PROGRESSING] = "progressing",
                                          [JOB_STALLED] = "stalled",
                                          [JOB_DEADLOCKED] = "deadlocked"};
-    const struct process *died = standstill->first_died;
+    static const char *const deaths[] = {
+        [DEATH_KILLED] = "killed", [DEATH_ABORTED] = "aborted", [DEATH_EXITED] = "exited"};
+    json_t *died = moment_json(standstill->first_died, standstill->first_died_at);
     json_t *groups = json_array();
 
+    if (standstill->first_died)
+        json_object_set_new(died, "how", json_string(deaths[standstill->death]));
     for (guint i = 0; i < standstill->groups->len; i++)
         json_array_append_new(groups, group_json(run, standstill->groups->pdata[i]));
     return json_pack("{s:s, s:f, s:o, s:o, s:o}", "state", states[standstill->state],
                      "last_progress", standstill->last_progress / 1e9, "first_stopped",
                      moment_json(standstill->first_stopped, standstill->first_stopped_at),
-                     "first_died", moment_json(died, died ? died->end : 0), "groups", groups);
+                     "first_died", died, "groups", groups);
 }
 
 void findings_add_json(json_t *object, const struct run *run, const struct verdict *verdict)

@@ -26,6 +26,20 @@ void timeline_close_call(struct timeline *timeline)
     timeline->call_time = 0;
 }
 
+void timeline_add_gap(struct timeline *timeline, int64_t until)
+{
+    struct stretch *stretch = &timeline->stretch;
+    int64_t gap = MAX(0, until - MAX(timeline->call_end, stretch->start));
+    bool same = stretch->before_work.kind == timeline->call.kind &&
+                stretch->before_work.site == timeline->call.site;
+
+    stretch->lead += same ? gap : -gap;
+    if (stretch->lead < 0) {
+        stretch->lead = -stretch->lead;
+        stretch->before_work = timeline->call;
+    }
+}
+
 int64_t timeline_computing(const struct timeline *timeline, int64_t until)
 {
     return until - timeline->stretch.start - timeline->stretch.in_calls;
@@ -45,7 +59,7 @@ static void begin_stretch(struct stretch *stretch, int64_t time)
     if (stretch->in_io)
         memset(stretch->io, 0, sizeof stretch->io);
     stretch->start = time;
-    stretch->in_calls = stretch->in_io = 0;
+    stretch->in_calls = stretch->in_io = stretch->lead = 0;
 }
 
 void timeline_restart(struct timeline *timeline, int64_t time)

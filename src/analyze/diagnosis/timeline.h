@@ -25,6 +25,8 @@ struct io_slot {
 struct stretch {
     int64_t start;
     int64_t in_calls, in_io;
+    struct place before_work; /* the call that most of its computing followed, by a running vote */
+    int64_t lead;             /* of that call in the vote */
     struct io_slot io[IO_SLOTS]; /* its costliest activities */
 };
 
@@ -36,7 +38,7 @@ struct work {
 struct timeline {
     const struct actor *actor;
     /* The call that it is in or made last, which is not yet part of the stretch. */
-    struct place call, before;
+    struct place call;
     int64_t call_start, call_end, call_time;
     struct operation operation;
     const struct name *region;
@@ -53,6 +55,8 @@ enum { LEAST_WAIT = 20000 };
 
 /* Adds the rank's latest call to its stretch. */
 void timeline_close_call(struct timeline *timeline);
+/* Adds the time from the end of that call to the start of the next. */
+void timeline_add_gap(struct timeline *timeline, int64_t until);
 /* Begins a new stretch. */
 void timeline_restart(struct timeline *timeline, int64_t time);
 /* Forgets the past: all ranks are level, so nothing before this time can make one late. */

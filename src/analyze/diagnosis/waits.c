@@ -105,7 +105,7 @@ static void blame(struct delay *delay, const struct lateness *lateness, int64_t 
     if (time > delay->longest) {
         delay->longest = time;
         delay->waiter = lateness->punctual->call;
-        delay->before = late->before;
+        delay->before = late->stretch.before_work;
         delay->region = late->region_end > lateness->time - time / 2 ? late->region : NULL;
         delay->path = late->operation.activity ? late->operation.file->path : NULL;
     }
@@ -275,7 +275,7 @@ void waits_add_call(struct waits *waits, const struct call *call, const struct o
     bool spins = call->count > 1 && polls_spin(call->time, call->end - call->start);
 
     timeline_close_call(timeline);
-    timeline->before = timeline->call;
+    timeline_add_gap(timeline, call->start);
     timeline->call = (struct place){call->kind, call->site};
     timeline->call_start = call->start;
     timeline->call_end = call->end;

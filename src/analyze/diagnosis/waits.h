@@ -19,7 +19,7 @@ struct delay {
     int64_t count;
     /* Of the longest wait. */
     int64_t longest;
-    struct place waiter, before; /* `before` preceded the late call; its kind may be NULL */
+    struct place waiter, before; /* the work followed `before`; its kind may be NULL */
     const struct name *region, *path;
 };
 

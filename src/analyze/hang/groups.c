@@ -103,7 +103,7 @@ static bool *find_live_worlds(const struct run *run, const struct positions *pos
 }
 
 /* A watcher that is killed with its job was last heard up to 2% of the job's age before. */
-static const struct process *find_first_died(const struct run *run)
+static const struct process *find_first_killed(const struct run *run)
 {
     const struct process *first = NULL;
     int64_t last_end = 0, margin = MAX(250000000, run->duration / 20) + run->clock_uncertainty;
@@ -119,6 +119,36 @@ static const struct process *find_first_died(const struct run *run)
             first = process;
     }
     return first && last_end - first->end > margin ? first : NULL;
+}
+
+static void consider_death(struct standstill *standstill, const struct process *process,
+                           int64_t time, enum death death)
+{
+    if (standstill->first_died && standstill->first_died_at <= time)
+        return;
+    standstill->first_died = process;
+    standstill->first_died_at = time;
+    standstill->death = death;
+}
+
+static void find_first_died(struct standstill *standstill, const struct run *run,
+                            const struct positions *positions)
+{
+    const struct process *killed = find_first_killed(run);
+
+    if (killed)
+        consider_death(standstill, killed, killed->end, DEATH_KILLED);
+    for (size_t i = 0; i < positions->count; i++) {
+        const struct position *position = &positions->all[i];
+        const struct process *process = position->process;
+
+        if (process->rank < 0 || process->flags & PROCESS_FINALIZED)
+            continue;
+        if (position->blocking.kind && position->blocking.kind->op == OP_ABORT)
+            consider_death(standstill, process, position->blocking.start, DEATH_ABORTED);
+        else if (position->where == ENDED && process->flags & PROCESS_EXITED)
+            consider_death(standstill, process, process->end, DEATH_EXITED);
+    }
 }
 
 /* Of two equal groups, the odd one is that which does not wait while the other does. */
@@ -165,5 +195,5 @@ void groups_form(struct standstill *standstill, const struct run *run,
     for (guint i = 0; i < groups->len; i++)
         find_awaited(groups->pdata[i], positions, graph);
     mark_odd(groups);
-    standstill->first_died = find_first_died(run);
+    find_first_died(standstill, run, positions);
 }

@@ -75,10 +75,10 @@ static size_t form_camps(const struct collective *collective, struct camp *camps
 static GString *begin_message(const struct collective *collective)
 {
     const char *name = collective->comm->name;
-    GString *text = g_string_new("As collective call ");
+    GString *text = g_string_new("As their latest collective call ");
 
     if (collective->ordinal >= 0)
-        g_string_append_printf(text, "%s ", text_count(collective->ordinal + 1).text);
+        g_string_printf(text, "As collective call %s ", text_count(collective->ordinal + 1).text);
     g_string_append_printf(text, "on %s, ",
                            collective->path ? "the file"
                            : name && *name  ? name

@@ -44,13 +44,13 @@ static char *evidence(const struct run *run, const struct delay *delay, struct f
                     delay->late.kind->name);
     if (delay->count > 1)
         g_string_append_printf(text, "%s, by up to ", phrase_count(delay->count, "time").text);
-    g_string_append_printf(text, "%s%s, after computing", delay->count > 1 ? "" : "by ",
+    g_string_append_printf(text, "%s%s, because of computing", delay->count > 1 ? "" : "by ",
                            phrase_time(delay->longest).text);
     text->str[0] = g_ascii_toupper(text->str[0]);
     if (delay->region)
         g_string_append_printf(text, " in region \"%s\"", delay->region->text);
     if (delay->before.kind)
-        g_string_append_printf(text, " since %s",
+        g_string_append_printf(text, " after %s",
                                phrase_call(run, delay->before.kind, delay->before.site).text);
     if (delay->waiter.kind)
         g_string_append_printf(text, ". Others waited in %s",

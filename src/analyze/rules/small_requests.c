@@ -68,9 +68,15 @@ static void describe(const struct subject *subject, struct finding *finding, boo
         "%s %s %s%s of %s on average, at %s each.", name, own ? "makes" : "turns into",
         text_count(load.count).text, writes ? " writes" : " reads",
         text_bytes(load_mean_bytes(load)).text, phrase_time((double)load.time / load.count).text);
-    finding->advice = !own && subject->sum.loads[LOAD_COLLECTIVE].count
-                          ? advise_gathering(subject, writes)
-                          : g_strdup(remedy_for(subject, remedies));
+    if (!own && subject->sum.loads[LOAD_COLLECTIVE].count)
+        finding->advice = advise_gathering(subject, writes);
+    else if (!own && subject->sum.kind->layer == LAYER_MPI_IO)
+        finding->advice = g_strdup_printf(
+            "The datatypes scatter each call. Use MPI_File_%s_all, which joins the ranks' pieces, "
+            "or lay out the file so that a rank's pieces are longer.",
+            writes ? "write" : "read");
+    else
+        finding->advice = g_strdup(remedy_for(subject, remedies));
 }
 
 #define SMALL_RULE(name, kind_text, writes)                                                        \
