@@ -10,6 +10,7 @@ struct observer {
 
 /* Shows every call to each observer, in the order given, with a progress line. */
 void pass_run(const struct run *run, const struct observer *observers, size_t count);
-/* With many processes, `scout` gets most calls a little earlier, to prefetch what they will need. */
+/* With many processes, `scout` gets most calls a little earlier, to prefetch what they will need.
+ */
 void pass_run_scouted(const struct run *run, const struct observer *observers, size_t count,
                       const struct observer *scout);

@@ -233,3 +233,13 @@ def test_a_rank_that_ended_the_job_is_named(how, words):
     died = killed(trace, 2.01)["standstill"]["first_died"]
     assert (died["rank"], died["time"], died["how"]) == (1, 2, how)
     assert f"Rank 1 {words}" in tools.sonde("report", "trace").stdout
+
+
+def test_a_deadlock_inside_hdf5_is_explained_in_its_terms():
+    trace = Trace(ranks=2)
+    for process in trace.ranks:
+        process.call("H5Fclose", 0.9, site="a.c:3")
+        stuck(process, "MPI_Barrier", comm=process.comm(None, process.world, process.rank))
+    (finding,) = killed(trace)["findings"]
+    assert "waits in MPI_Barrier, inside H5Fclose at a.c:3, for rank 1" in finding["message"]
+    assert "In parallel HDF5" in finding["advice"]

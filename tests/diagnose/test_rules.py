@@ -322,3 +322,30 @@ def test_the_evidence_names_the_call_after_which_the_work_was_done():
     zero.now += 0.001
     job.message(0, 1)
     assert "computing after MPI_Comm_rank at a.c:1" in findings(job)[0]["message"]
+
+
+def test_one_slow_create_among_cheap_lookups_is_no_storm():
+    job = Job()
+    for rank in job:
+        for _ in range(100):
+            rank.call("stat", 1e-6, path="/data/script.py")
+        rank.call("H5Fcreate", 0.3, op="OPEN", path=PATH)
+    assert findings(job) == []
+
+
+def test_a_slow_exit_does_not_charge_the_wait_before_it_again():
+    job = Job(ranks=3)
+    for rank, comes, ends in zip(job, [0.1, 0.45, 0.5], [1, 0.6, 0.6]):
+        rank.process.call("MPI_Finalize", comes, 0.55, site="a.c:1")
+        rank.process.end = ends
+    (finding,) = tools.report(job.trace.write("trace", seconds=1))["findings"]
+    assert finding["seconds"] == pytest.approx(0.05)
+
+
+def test_ranks_that_are_late_in_turn_are_not_told_to_balance():
+    job = Job()
+    for rank in job:
+        rank.now += 0.2
+        job.together("MPI_Allreduce", "a.c:1")
+    (finding,) = findings(job)
+    assert "Ranks 0-3 in turn" in finding["message"] and "No one rank" in finding["advice"]

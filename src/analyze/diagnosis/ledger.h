@@ -62,6 +62,11 @@ void account_add(struct account *sum, const struct account *account, double weig
 GPtrArray *account_cells(const struct account *account);
 void account_clear(struct account *account);
 
+static inline int64_t account_size(const struct account *account)
+{
+    return account->cells ? g_hash_table_size(account->cells) : 0;
+}
+
 /* Nanoseconds. With an even number of ranks there are two medians. */
 struct wall_time {
     double upper, lower;

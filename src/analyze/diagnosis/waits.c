@@ -308,6 +308,7 @@ static void wait_for_exits(struct waits *waits, const struct team *team)
 
         timeline_close_call(timeline);
         timeline->operation.activity = NULL;
+        timeline->span_count = 0; /* Its waits were charged at MPI_Finalize. */
         members[i] = last_stop(process, (struct place){0}, process->end);
     }
     qsort(members, team->size, sizeof *members, by_start);

@@ -280,8 +280,13 @@ static const char *deadlock_advice(const struct hang *hang, const GArray *cycle)
     bool collective = false;
 
     for (guint i = 0; i < cycle->len; i++) {
-        const struct kind *kind = cycle_step(hang, cycle, i)->blocking.kind;
+        const struct position *position = cycle_step(hang, cycle, i);
+        const struct kind *kind = position->blocking.kind;
 
+        if (position->kind->layer == LAYER_HDF5)
+            return "In parallel HDF5 all ranks must make every call that creates, changes or "
+                   "closes a file, group, dataset or attribute, with the same arguments. Look for "
+                   "one under a branch on the rank; it may lie well before this line.";
         if (kind->traits & TRAIT_COLLECTIVE || kind->op == OP_FINALIZE)
             collective = true;
         else
@@ -307,9 +312,13 @@ static void tell_step(GString *text, const struct run *run, const struct positio
     const struct call *call = &position->blocking;
     int64_t tag = call->kind->op == OP_RECV ? call_value(call, FIELD_TAG, TAG_ANY) : TAG_ANY;
 
-    g_string_append_printf(text, "%s %d waits in %s for rank %d", text->len ? "; rank" : "Rank",
-                           position->process->rank,
-                           phrase_call(run, position->kind, position->site).text, awaited);
+    g_string_append_printf(text, "%s %d waits in ", text->len ? "; rank" : "Rank",
+                           position->process->rank);
+    if (call->kind != position->kind)
+        g_string_append_printf(text, "%s, inside ", call->kind->name);
+    g_string_append_printf(text, "%s%s for rank %d",
+                           phrase_call(run, position->kind, position->site).text,
+                           call->kind != position->kind ? "," : "", awaited);
     if (tag > 0)
         g_string_append_printf(text, " (tag %" G_GINT64_FORMAT ")", tag);
 }

@@ -4,8 +4,9 @@
 static const struct {
     const char *cause, *advice;
 } cures[] = {
-    {"conversion", "Give H5Dwrite and H5Dread a memory type equal to the dataset's type, and "
-                   "convert in your own buffer (H5Tconvert)."},
+    {"conversion",
+     "Give H5Dwrite and H5Dread a memory type equal to the dataset's type, and "
+     "convert in your own buffer (H5Tconvert; in h5py, `array.astype(dataset.dtype)`)."},
     {"transform", "Apply the transform to your own buffer, and drop H5Pset_data_transform."},
     {"HDF5_MPI_OPT_TYPES", "Unset the environment variable HDF5_MPI_OPT_TYPES."},
     {"dataspace", "Use simple or scalar dataspaces, with H5Sselect_none on ranks without data."},

@@ -36,12 +36,27 @@ static void name_culprits(const struct inquiry *inquiry, const struct delay *del
     }
 }
 
+static bool all_take_turns(const struct run *run, const struct finding *finding)
+{
+    return run->worlds == 1 && (int)finding->ranks->len == run->ranks;
+}
+
+static const char *advice(const struct run *run, const struct delay *delay,
+                          const struct finding *finding)
+{
+    if (all_take_turns(run, finding))
+        return "No one rank is slow. Either the load moves between ranks, so wait for each other "
+               "less often; or they compete for cores, so check their number and binding.";
+    return delay->late.kind->op == OP_FINALIZE ? "Balance that last piece of work across the ranks."
+                                               : wordings[delay->kind].advice;
+}
+
 static char *evidence(const struct run *run, const struct delay *delay, struct finding *finding)
 {
     GString *text = g_string_new(NULL);
 
-    g_string_printf(text, "%s came late to %s ", phrase_ranks(finding->ranks).text,
-                    delay->late.kind->name);
+    g_string_printf(text, "%s%s came late to %s ", phrase_ranks(finding->ranks).text,
+                    all_take_turns(run, finding) ? " in turn" : "", delay->late.kind->name);
     if (delay->count > 1)
         g_string_append_printf(text, "%s, by up to ", phrase_count(delay->count, "time").text);
     g_string_append_printf(text, "%s%s, because of computing", delay->count > 1 ? "" : "by ",
@@ -73,8 +88,6 @@ void judge_delays(struct inquiry *inquiry, const GPtrArray *delays)
         finding->path = delay->kind == WAIT_LATE_ARRIVAL && delay->path ? delay->path->text : NULL;
         name_culprits(inquiry, delay, finding);
         finding->message = evidence(inquiry->run, delay, finding);
-        finding->advice = g_strdup(delay->late.kind->op == OP_FINALIZE
-                                       ? "Balance that last piece of work across the ranks."
-                                       : wordings[delay->kind].advice);
+        finding->advice = g_strdup(advice(inquiry->run, delay, finding));
     }
 }

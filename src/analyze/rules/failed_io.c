@@ -23,6 +23,7 @@ static const struct {
     const char *errors, *advice;
 } cures[] = {
     {"ENOSPC EDQUOT MPI_ERR_NO_SPACE MPI_ERR_QUOTA", "Free some space, or raise the quota."},
+    {"NC_EPENDING", "Complete all requests with ncmpi_wait_all before closing the file."},
     {"EFBIG", "Raise the limit on file size (ulimit -f), or split the file."},
     {"EACCES EPERM EROFS", "Check the permissions of the file and its folder."},
     {"MPI_ERR_ACCESS", "Check the mode given to MPI_File_open, and the file's permissions."},

@@ -1,7 +1,14 @@
 /* metadata-storm: time goes into opening, creating and looking at files, not into their data. */
 #include "analyze/diagnosis/rule.h"
 
-enum { LEAST_CALLS = 300, LEAST_LIBRARY_CALLS_EACH = 50 };
+enum { LEAST_CALLS = 300, LEAST_LIBRARY_CALLS_EACH = 50, LEAST_REPEATS = 5 };
+
+/* Every program opens its file. That is no storm, however many cheap calls others add. */
+static bool is_rare_library_call(const struct io_activity *activity)
+{
+    return activity->kind->layer <= LAYER_MPI_IO &&
+           activity->loads[LOAD_CALLS].count < LEAST_REPEATS * account_size(&activity->account);
+}
 
 /* A close may write what a library has held back, which no repair saves. */
 static double saving(const struct inquiry *inquiry, const struct io_activity *activity)
@@ -10,6 +17,8 @@ static double saving(const struct inquiry *inquiry, const struct io_activity *ac
     struct load writes = activity->loads[LOAD_WRITES];
 
     if (op != OP_OPEN && op != OP_CLOSE && op != OP_STAT && op != OP_METADATA)
+        return 0;
+    if (is_rare_library_call(activity))
         return 0;
     return activity_time(activity) -
            MIN(writes.time, time_at_full_speed(inquiry, true, writes.bytes));
