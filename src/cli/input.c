@@ -65,7 +65,7 @@ char *input_path(const struct input *input)
     return path;
 }
 
-struct run *input_open(const struct input *input)
+struct run *input_open_unaligned(const struct input *input)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *path = input_path(input);
@@ -76,6 +76,13 @@ struct run *input_open(const struct input *input)
     if (run && run->run_count > 1 && !input->number)
         command_warn("%s holds %d runs; this is the latest, and --run N picks another (1 to %d)",
                      path, run->run_count, run->run_count);
+    return run;
+}
+
+struct run *input_open(const struct input *input)
+{
+    struct run *run = input_open_unaligned(input);
+
     if (run)
         align_clocks(run);
     return run;

@@ -17,5 +17,7 @@ char *input_path(const struct input *input);
 /* Opens the run with its hosts' clocks aligned, and says on standard error which one it took if
  * there was a choice. On failure it says why and returns NULL. */
 struct run *input_open(const struct input *input);
+/* The same, but leaves the clocks to the caller. */
+struct run *input_open_unaligned(const struct input *input);
 /* Reports on standard error what was found damaged or missing, and closes the run. */
 void input_close(struct run *run);

@@ -21,8 +21,8 @@ struct anchor {
 
 struct clock {
     GArray *anchors;
-    double mean_rate;     /* monotonic nanoseconds per tick */
-    double offset, scale; /* from monotonic time since the first anchor to the run's */
+    double mean_rate; /* monotonic nanoseconds per tick */
+    struct clock_setting setting;
 };
 
 static int64_t clamp_time(double time)
@@ -90,20 +90,26 @@ void clock_fit(struct clock *clock, int64_t realtime)
     guint last = clock->anchors->len - 1;
     clock->mean_rate = last ? rate_between(anchor_at(clock, 0), anchor_at(clock, last))
                             : USUAL_NANOSECONDS_PER_TICK;
-    clock->offset = (double)wrapping_subtract(anchor_at(clock, 0)->realtime, realtime);
-    clock->scale = 1;
+    clock->setting.offset = (double)wrapping_subtract(anchor_at(clock, 0)->realtime, realtime);
+    clock->setting.scale = 1;
 }
 
 void clock_correct(struct clock *clock, double offset, double drift)
 {
-    clock->offset = clock->offset * (1 + drift) + offset;
-    clock->scale *= 1 + drift;
+    clock->setting.offset = clock->setting.offset * (1 + drift) + offset;
+    clock->setting.scale *= 1 + drift;
+}
+
+struct clock_setting *clock_setting(struct clock *clock)
+{
+    return &clock->setting;
 }
 
 static double time_of_monotonic(const struct clock *clock, int64_t monotonic)
 {
-    return clock->offset +
-           clock->scale * (double)wrapping_subtract(monotonic, anchor_at(clock, 0)->monotonic);
+    return clock->setting.offset +
+           clock->setting.scale *
+               (double)wrapping_subtract(monotonic, anchor_at(clock, 0)->monotonic);
 }
 
 struct clock_segment clock_segment_at(const struct clock *clock, uint64_t tick)
@@ -120,7 +126,8 @@ struct clock_segment clock_segment_at(const struct clock *clock, uint64_t tick)
     }
     const struct anchor *base = anchor_at(clock, after ? after - 1 : 0);
     const struct anchor *next = after < clock->anchors->len ? anchor_at(clock, after) : NULL;
-    double rate = (after && next ? rate_between(base, next) : clock->mean_rate) * clock->scale;
+    double rate =
+        (after && next ? rate_between(base, next) : clock->mean_rate) * clock->setting.scale;
     uint64_t first = MAX(tick & -SEGMENT_TICKS, after ? base->tick : 0);
     double since_base = (double)(int64_t)(first - base->tick) * rate;
 
@@ -144,5 +151,5 @@ int64_t clock_time_of_monotonic(const struct clock *clock, int64_t monotonic)
 
 int64_t clock_duration(const struct clock *clock, int64_t ticks)
 {
-    return clamp_time((double)ticks * clock->mean_rate * clock->scale);
+    return clamp_time((double)ticks * clock->mean_rate * clock->setting.scale);
 }

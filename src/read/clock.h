@@ -21,6 +21,14 @@ void clock_fit(struct clock *clock, int64_t realtime);
 /* Moves times from t to t + offset + drift * t. */
 void clock_correct(struct clock *clock, double offset, double drift);
 
+/* The outcome of the fit and all corrections: from monotonic time since the first anchor to the
+ * run's time. */
+struct clock_setting {
+    double offset, scale;
+};
+
+struct clock_setting *clock_setting(struct clock *clock);
+
 struct clock_segment clock_segment_at(const struct clock *clock, uint64_t tick);
 int64_t clock_time(const struct clock *clock, uint64_t tick);
 int64_t clock_time_of_monotonic(const struct clock *clock, int64_t monotonic);

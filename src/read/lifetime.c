@@ -95,6 +95,17 @@ void run_correct_clock(struct run *run, const struct host *host, double offset, 
     clock_correct(host->clock, offset, drift);
 }
 
+static void time_run(struct run *run)
+{
+    run->duration = 0;
+    for (guint i = 0; i < run->processes->len; i++) {
+        struct process *process = run->processes->pdata[i];
+
+        time_process(process);
+        run->duration = MAX(run->duration, process->end);
+    }
+}
+
 void run_clocks_changed(struct run *run)
 {
     int64_t earliest = INT64_MAX;
@@ -108,13 +119,42 @@ void run_clocks_changed(struct run *run)
     for (guint i = 0; i < run->hosts->len; i++)
         run_correct_clock(run, run->hosts->pdata[i], -(double)earliest, 0);
     run->started = wrapping_add(run->started, earliest);
-    run->duration = 0;
-    for (guint i = 0; i < run->processes->len; i++) {
-        struct process *process = run->processes->pdata[i];
+    time_run(run);
+}
 
-        time_process(process);
-        run->duration = MAX(run->duration, process->end);
-    }
+struct saved_clocks {
+    int64_t started, uncertainty, unaligned_hosts;
+    struct clock_setting hosts[];
+};
+
+static struct clock_setting *setting_of(const struct run *run, guint host)
+{
+    return clock_setting(((const struct host *)run->hosts->pdata[host])->clock);
+}
+
+GString *run_save_clocks(const struct run *run)
+{
+    struct saved_clocks head = {run->started, run->clock_uncertainty, run->unaligned_hosts};
+    GString *saved = g_string_new_len((const char *)&head, sizeof head);
+
+    for (guint i = 0; i < run->hosts->len; i++)
+        g_string_append_len(saved, (const char *)setting_of(run, i), sizeof *head.hosts);
+    return saved;
+}
+
+bool run_restore_clocks(struct run *run, const GString *saved)
+{
+    const struct saved_clocks *clocks = (const void *)saved->str;
+
+    if (saved->len != sizeof *clocks + run->hosts->len * sizeof *clocks->hosts)
+        return false;
+    run->started = clocks->started;
+    run->clock_uncertainty = clocks->uncertainty;
+    run->unaligned_hosts = (int)clocks->unaligned_hosts;
+    for (guint i = 0; i < run->hosts->len; i++)
+        *setting_of(run, i) = clocks->hosts[i];
+    time_run(run);
+    return true;
 }
 
 /* Helpers that a program kills, such as a pool's workers, do not make its run unfinished. */

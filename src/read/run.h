@@ -153,6 +153,10 @@ char **run_problems(const struct run *run);
  * so that the run starts at 0 again. Neither may be called while a cursor is open. */
 void run_correct_clock(struct run *run, const struct host *host, double offset, double drift);
 void run_clocks_changed(struct run *run);
+/* The state of the clocks as bytes, to be freed, for a later opening of the same run by the same
+ * build. Restoring returns false, and changes nothing, if they are of another size. */
+GString *run_save_clocks(const struct run *run);
+bool run_restore_clocks(struct run *run, const GString *saved);
 
 /* What a process means by an id; NULL for 0, and for an id that is unknown or of another sort. */
 const void *process_find_object(const struct process *process, int64_t id, enum definition_tag tag);

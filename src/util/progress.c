@@ -9,9 +9,17 @@ static GMutex lock;
 static gint64 next_time;
 static bool shown;
 static double latest;
+static _Thread_local bool muted;
+
+void progress_mute_thread(void)
+{
+    muted = true;
+}
 
 void progress_show(const char *doing, double fraction)
 {
+    if (muted)
+        return;
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
     gint64 now = g_get_monotonic_time();
 

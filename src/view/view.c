@@ -2,11 +2,17 @@
 
 #include <malloc.h>
 
+#include "analyze/align.h"
 #include "util/progress.h"
 #include "util/text.h"
 #include "view/links/links.h"
 #include "view/summary.h"
 #include "view/timeline/timeline.h"
+
+#define CLOCKS "clocks"
+
+/* The later stages each hold a block of every process, so beyond this they take turns. */
+enum { AT_ONCE_PROCESSES_MAX = 2048 };
 
 static const struct {
     const char *name;
@@ -17,7 +23,7 @@ static const struct {
     {"links", links_build},
 };
 
-struct view *view_new(const struct run *run, bool keep)
+struct view *view_new(struct run *run, bool keep)
 {
     struct view *view = g_new0(struct view, 1);
     g_autofree char *path = g_canonicalize_filename(run->path, NULL);
@@ -31,6 +37,12 @@ struct view *view_new(const struct run *run, bool keep)
 
 void view_free(struct view *view)
 {
+    if (view->draft) {
+        struct run *run = view->draft->run;
+
+        view_free(view->draft);
+        run_close(run);
+    }
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         archive_free(view->archives[stage]);
     g_clear_pointer(&view->labels, labels_free);
@@ -58,12 +70,84 @@ static bool prepare_stage(struct view *view, enum stage stage, GError **error)
     return archive != NULL;
 }
 
-bool view_prepare(struct view *view, GError **error)
+/* A draft that cannot be made is done without. */
+static void make_draft(struct view *view)
 {
-    while (view->ready < STAGE_COUNT && prepare_stage(view, view->ready, error))
-        g_atomic_int_inc(&view->ready);
+    struct run *run = run_open(view->run->path, view->run->number, NULL);
+
+    if (!run)
+        return;
+    struct view *draft = view_new(run, false);
+    draft->ready = prepare_stage(draft, STAGE_TIMELINE, NULL);
+    g_atomic_pointer_set(&view->draft, draft);
+}
+
+static void save_clocks(struct archive *archive, const struct run *run)
+{
+    g_autoptr(GString) saved = run_save_clocks(run);
+
+    archive_add_document(archive, 0, saved);
+}
+
+static bool restore_clocks(struct view *view)
+{
+    struct archive *archive = cache_load(view->cache, CLOCKS);
+    g_autoptr(GString) saved = archive ? archive_read_document(archive, 0) : NULL;
+
+    archive_free(archive);
+    return saved && run_restore_clocks(view->run, saved);
+}
+
+static void settle_clocks(struct view *view, bool with_draft)
+{
+    if (view->run->hosts->len < 2 || restore_clocks(view))
+        return;
+    if (with_draft && view->run->mode != MODE_SUMMARY)
+        make_draft(view);
+    align_clocks(view->run);
+    archive_free(cache_build(view->cache, CLOCKS, save_clocks, NULL));
+}
+
+const struct view *view_shown(const struct view *view)
+{
+    const struct view *draft = g_atomic_pointer_get(&view->draft);
+
+    return draft && !view_stages_ready(view) ? draft : view;
+}
+
+/* If this fails, the stage is tried again in its turn, which gives the error. */
+static void *prepare_links_aside(void *view)
+{
+    progress_mute_thread();
+    prepare_stage(view, STAGE_LINKS, NULL);
+    return NULL;
+}
+
+static bool finish_stage(struct view *view, enum stage stage, GError **error)
+{
+    if (!view->archives[stage] && !prepare_stage(view, stage, error))
+        return false;
+    g_atomic_int_inc(&view->ready);
+    return true;
+}
+
+static bool finish_later_stages(struct view *view, GError **error)
+{
+    bool at_once = view->run->processes->len <= AT_ONCE_PROCESSES_MAX && g_get_num_processors() > 1;
+    GThread *aside = at_once ? g_thread_new("links", prepare_links_aside, view) : NULL;
+    bool summarized = finish_stage(view, STAGE_SUMMARY, error);
+
+    if (aside)
+        g_thread_join(aside);
+    return summarized && finish_stage(view, STAGE_LINKS, error);
+}
+
+bool view_prepare(struct view *view, bool with_draft, GError **error)
+{
+    settle_clocks(view, with_draft);
+    bool done = finish_stage(view, STAGE_TIMELINE, error) && finish_later_stages(view, error);
     progress_clear();
-    return view->ready == STAGE_COUNT;
+    return done;
 }
 
 int view_stages_ready(const struct view *view)

@@ -63,13 +63,21 @@ export function remember(settings) {
 export function go(page, settings = {}) {
   write();
   location.hash = fragment(
-    apply(new URLSearchParams(), {page, ...settings, theme: setting("theme")}));
+    apply(new URLSearchParams(), {page, theme: setting("theme"), ...settings}));
 }
 
 /** Changes settings and builds the page again.
  * @param {Settings} settings */
 export function change(settings) {
   go(setting("page"), {...Object.fromEntries(current), ...settings});
+}
+
+/** Changes settings and loads everything again.
+ * @param {Settings} settings */
+export function reload(settings) {
+  apply(current, settings);
+  write();
+  location.reload();
 }
 
 /** @param {() => void} show */

@@ -1,10 +1,12 @@
 // The data as `sonde view` serves it; see src/view/serve/api.c.
+import {reload} from "sonde/core/address.js";
 import {once} from "sonde/data/once.js";
 import * as wire from "sonde/data/wire.js";
 
 /** The stages of the index, in the order in which they are built. */
 const TIMELINE = 0, SUMMARY = 1, LINKS = 2;
 const STAGE_TITLES = ["Indexing calls", "Looking for findings", "Matching messages"];
+const DRAFT_TITLE = "Aligning the hosts' clocks; times may yet shift";
 const POLL_DELAY = 100, ACCESSES_SHOWN = 30000;
 
 /** @param {string} route @param {object} parameters */
@@ -28,13 +30,16 @@ export function serverSource(showProgress) {
   const announcers = [];
   /** @type {Promise<void>[]} */
   const stages = STAGE_TITLES.map(() => new Promise(resolve => announcers.push(resolve)));
-  let ready = 0;
+  let ready = 0, draft = false;
 
   async function watch() {
     const status = wire.decodeJson(await get("status"));
+    // The draft's calls had other times and labels.
+    if (draft && !status.draft) reload({call: null});
+    draft = status.draft;
     ready = status.ready;
     announcers.slice(0, ready).forEach(announce => announce());
-    showProgress(STAGE_TITLES[ready] ?? null, status.progress);
+    showProgress(draft ? DRAFT_TITLE : STAGE_TITLES[ready] ?? null, status.progress);
     if (ready < stages.length) setTimeout(watch, POLL_DELAY);
   }
 

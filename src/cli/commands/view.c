@@ -72,7 +72,7 @@ static bool write_page(struct view *view, const struct arguments *arguments, GEr
     const char *path = output_begin(arguments->html, arguments->force, error);
     g_autoptr(GPtrArray) omissions = g_ptr_array_new_with_free_func(g_free);
 
-    if (!path || !view_prepare(view, error))
+    if (!path || !view_prepare(view, false, error))
         return false;
     g_autofree char *page = standalone_page(view, limit, omissions, error);
     if (!page || !g_file_set_contents_full(path, page, -1, G_FILE_SET_CONTENTS_NONE, 0666, error) ||
@@ -117,7 +117,7 @@ static bool serve(struct view *view, int port, GError **error)
         signal(SIGINT, leave);
         signal(SIGTERM, leave);
         announce(api, port);
-        if (view_prepare(view, error))
+        if (view_prepare(view, true, error))
             for (;;)
                 pause();
         server_stop(server);
@@ -148,7 +148,7 @@ static int run_view(int argc, char **argv)
     argp_parse(&argp, argc, argv, 0, NULL, &arguments);
     if (!arguments.html && !server_is_built(&error))
         return command_failed(error);
-    struct run *run = input_open(&arguments.input);
+    struct run *run = input_open_unaligned(&arguments.input);
     if (!run)
         return EXIT_FAILURE;
     struct view *view = view_new(run, !arguments.no_cache);

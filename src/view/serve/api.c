@@ -26,6 +26,7 @@ enum {
 
 struct request {
     const struct view *view;
+    bool is_draft;
     struct archive *archive; /* of the route's stage */
     GHashTable *parameters;
     const char *wrong; /* the first parameter that is missing or out of range */
@@ -90,8 +91,8 @@ static const struct process *read_process(struct request *request)
 
 static GString *answer_status(struct request *request)
 {
-    return json_to_string(json_pack("{s:i, s:f}", "ready", view_stages_ready(request->view),
-                                    "progress", progress_latest()));
+    return json_to_string(json_pack("{s:i, s:b, s:f}", "ready", view_stages_ready(request->view),
+                                    "draft", request->is_draft, "progress", progress_latest()));
 }
 
 static GString *answer_outline(struct request *request)
@@ -204,12 +205,14 @@ static struct reply complaint(unsigned status, const char *text)
     return (struct reply){status, "text/plain; charset=utf-8", g_string_new(text)};
 }
 
-static struct reply follow(const struct route *route, const struct view *view,
-                           GHashTable *parameters)
+static struct reply follow(const struct route *route, const struct api *api, GHashTable *parameters)
 {
+    const struct view *view = view_shown(api->view);
+
     if (route->stage >= view_stages_ready(view))
         return complaint(503, "The index is still being built.");
     struct request request = {.view = view,
+                              .is_draft = view != api->view,
                               .archive = route->stage < 0 ? NULL : view->archives[route->stage],
                               .parameters = parameters};
     g_autoptr(GString) body = route->answer(&request);
@@ -249,7 +252,7 @@ struct reply api_answer(const struct api *api, const char *path, GHashTable *par
         return (struct reply){200, "text/html; charset=utf-8", g_string_new(api->page)};
     for (size_t i = 0; i < G_N_ELEMENTS(routes); i++)
         if (rest[0] == '/' && strcmp(rest + 1, routes[i].name) == 0)
-            return follow(&routes[i], api->view, parameters);
+            return follow(&routes[i], api, parameters);
     return complaint(404, "There is no such page.");
 }
 
