@@ -92,6 +92,15 @@ static json_t *matrix_json(const struct totals *totals)
     return json_pack("{s:i, s:i, s:o}", "side", side, "ranksPerCell", per_cell, "cells", cells);
 }
 
+static int count_own(const GPtrArray *files)
+{
+    int count = 0;
+
+    for (guint i = 0; i < files->len; i++)
+        count += !((const struct file_total *)files->pdata[i])->system;
+    return count;
+}
+
 static json_t *shortened_report(const struct analysis *analysis, GPtrArray *files)
 {
     struct analysis shortened = *analysis;
@@ -124,12 +133,12 @@ void summary_build(struct archive *archive, const struct run *run)
                             json_integer(path->index));
         g_string_append_len(indexes, (const char *)&path->index, sizeof path->index);
     }
-    json_object_update_new(report,
-                           json_pack("{s:o, s:o, s:{s:i, s:i, s:i, s:i, s:i}}", "sizes",
-                                     sizes_json(totals->files), "matrix", matrix_json(totals),
-                                     "counts", "files", totals->files->len, "calls",
-                                     totals->calls->len, "sites", totals->sites->len, "annotations",
-                                     totals->labels->len, "peers", totals->peers->len));
+    json_object_update_new(
+        report, json_pack("{s:o, s:o, s:{s:i, s:i, s:i, s:i, s:i, s:i}}", "sizes",
+                          sizes_json(totals->files), "matrix", matrix_json(totals), "counts",
+                          "files", totals->files->len, "ownFiles", count_own(totals->files),
+                          "calls", totals->calls->len, "sites", totals->sites->len, "annotations",
+                          totals->labels->len, "peers", totals->peers->len));
     analysis_free(analysis);
     archive_add_json(archive, SUMMARY_REPORT, report);
     archive_add_document(archive, SUMMARY_FILES, indexes);

@@ -1,10 +1,10 @@
 // A chart with two axes and a tooltip, and the sorts of it that several pages use.
 import {frameWithin} from "sonde/charts/axes.js";
-import {Surface, clipped, contains} from "sonde/charts/surface.js";
+import {Surface, clipped, contains, fitted} from "sonde/charts/surface.js";
 import {addTooltip} from "sonde/charts/tooltip.js";
 import {element} from "sonde/core/dom.js";
 import {largest} from "sonde/core/numbers.js";
-import {RAMP, ramp, theme} from "sonde/core/palette.js";
+import {RAMP, inkOn, ramp, theme} from "sonde/core/palette.js";
 
 /** @typedef {import("sonde/charts/axes.js").Frame} Frame */
 /** @typedef {import("sonde/charts/tooltip.js").Tip} Tip */
@@ -109,7 +109,10 @@ export function stackedChart({description, x, y, series, title, text, click, lab
  */
 export function heatChart({description, height, x, y, columns, values, text, describe, click}) {
   const rows = values.length / columns, most = largest(values);
-  const least = values.reduce((low, value) => value > 0 ? Math.min(low, value) : low, most);
+  // A scale that spanned less would make small differences look large.
+  const NARROWEST_RANGE = 8;
+  const least = values.reduce((low, value) => value > 0 ? Math.min(low, value) : low,
+    Math.max(most / NARROWEST_RANGE, Math.min(most, 1)));
   const range = Math.log(most / least);
   /** @param {Point} point @returns {[number, number]} */
   const cellAt = point => [partAt(y, rows, point.y), partAt(x, columns, point.x)];
@@ -128,8 +131,13 @@ export function heatChart({description, height, x, y, columns, values, text, des
         if (!value) return;
         const [left, wide] = partPixels(box.left, box.width, columns, i % columns);
         const [top, high] = partPixels(box.top, box.height, bands, Math.floor(i / columns));
-        pen.fillStyle = ramp(range ? Math.log(value / least) / range : 0.5);
+        const fraction = range ? Math.log(value / least) / range : 1;
+        pen.fillStyle = ramp(fraction);
         pen.fillRect(left, top, wide - Number(wide > 12), high - Number(high > 12));
+        if (wide < 60 || high < 20) return;
+        pen.fillStyle = inkOn(RAMP[Math.round(fraction * (RAMP.length - 1))]);
+        pen.textAlign = "center";
+        pen.fillText(fitted(pen, text(value), wide - 4), left + wide / 2, top + high / 2);
       });
     },
     describe: point => describe(...cellAt(point)),

@@ -2,7 +2,7 @@
 import {bucketsOf, sizesCard} from "sonde/charts/sizes.js";
 import {table} from "sonde/charts/table.js";
 import * as address from "sonde/core/address.js";
-import {card, choice, element, later, placeholder} from "sonde/core/dom.js";
+import {button, card, choice, element, later, placeholder} from "sonde/core/dom.js";
 import {DATASET_COLUMNS, LAYER_COLUMNS, datasetRows, layerRows} from "sonde/pages/columns.js";
 import {directionChoice} from "sonde/pages/io.js";
 import {patternCharts} from "sonde/pages/pattern.js";
@@ -21,8 +21,13 @@ async function patternCard(context, file) {
 /** @param {Context} context @param {RunReport} report */
 function contents(context, report) {
   const files = [...report.files].sort((a, b) => Number(a.system) - Number(b.system));
-  const file = files.find(({id}) => id === address.numbers("file")[0]) ?? files[0];
-  if (!file) return [card("Files", "", placeholder("The run used no files."))];
+  const file = files.find(({id}) => id === address.numbers("file")[0]) ??
+               files.find(({system}) => !system);
+  if (!file) {
+    return [card("Files", "", placeholder("The program used no files of its own."),
+      files.length > 0 && element("p", "placeholder", button("List the system's files", "",
+        () => address.go("tables", {table: "files", system: "on"}))))];
+  }
   const layers = layerRows(file.layers), datasets = datasetRows(file);
 
   return [

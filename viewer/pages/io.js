@@ -40,8 +40,8 @@ function heatMap(outline, {steps, rows, processesPerRow, bytes}) {
       facts: [["When", title(step)], ["Read", format.rate(rateAt(row, 0, step))],
         ["Write", format.rate(rateAt(row, 1, step))]],
     }),
-    click: (row, step) => address.go("timeline", {time: near(step),
-      ranks: byRank && rows > 32 ? edges(row).join("-") : null}),
+    click: outline.mode === "summary" ? undefined : (row, step) => address.go("timeline",
+      {time: near(step), ranks: byRank && rows > 32 ? edges(row).join("-") : null}),
   });
 }
 
@@ -50,7 +50,8 @@ export function ioPage({source, outline}) {
   return element("div", "page",
     element("div", "spread", directionChoice()),
     later("Loading…", source.heat().then(heat => [card("I/O by process and time",
-      "In posix and stdio. Click a cell for its calls.", heatMap(outline, heat))])),
+      `In posix and stdio.${outline.mode === "summary" ? "" : " Click a cell for its calls."}`,
+      heatMap(outline, heat))])),
     later("Adding up the requests…", source.report().then(({sizes}) =>
       [sizesCard(sizes, "Reads and writes of the program's own files, by layer.")])));
 }

@@ -49,7 +49,9 @@ function findingItem(context, report, finding) {
 /** @param {Context} context @param {RunReport} report */
 function findingsCard(context, report) {
   const items = report.findings.map(finding => findingItem(context, report, finding));
-  return card("Findings", items.length ? "Savings are estimates. Click one for its evidence." : "",
+  const estimates = report.findings.some(({correctness}) => !correctness);
+  return card("Findings", items.length > 0 &&
+    `Click one for its evidence.${estimates ? " Savings are estimates." : ""}`,
     items.length ? element("ol", "findings", ...items)
                  : placeholder("Nothing was found that would save 1% of the run or more."),
     ...[...report.run.problems, ...report.limits].map(note => element("p", "note", note)));
@@ -136,7 +138,7 @@ function rateCard(outline) {
       series: [{...READ, values: read.map(bytes => bytes / stepSeconds)},
         {...WRITE, values: written.map(bytes => bytes / stepSeconds)}],
       text: format.rate,
-      click: step => go("timeline", {time: near(step)}),
+      click: step => go(outline.mode === "summary" ? "io" : "timeline", {time: near(step)}),
     }));
 }
 

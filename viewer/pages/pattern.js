@@ -21,7 +21,7 @@ const MEANINGS = {
   "posix": "what reached the file system",
 };
 const ALL_OFFSETS = {from: 0, to: Number.MAX_SAFE_INTEGER};
-const SMALLEST_MARK = 2;
+const SMALLEST_MARK = 2, NARROWEST_MARK = 4;
 
 /** @param {Frame} frame @param {Access} access @returns {Box} */
 function boxOf(frame, {start, end, offset, limit}) {
@@ -31,7 +31,7 @@ function boxOf(frame, {start, end, offset, limit}) {
   const top = Math.max(frame.y(limit), box.top - MARGIN);
   const bottom = Math.min(frame.y(offset), box.top + box.height + MARGIN);
   const height = Math.max(bottom - top, SMALLEST_MARK);
-  return {left, top: bottom - height, width: Math.max(right - left, SMALLEST_MARK), height};
+  return {left, top: bottom - height, width: Math.max(right - left, NARROWEST_MARK), height};
 }
 
 /** @param {Pen} pen @param {Box} box @param {boolean} writes @param {number} opacity */

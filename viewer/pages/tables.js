@@ -35,7 +35,7 @@ function tablesOf(outline, report) {
 
   return [
     {key: "files", title: "Files", make: filterable(columns.FILE_COLUMNS, files, openFile),
-      held: report.files.length},
+      held: files.length},
     {key: "datasets", title: "Datasets", held: 0, make: filterable(columns.DATASET_COLUMNS,
       report.files.flatMap(columns.datasetRows), ({file}) => openFile(file))},
     {key: "calls", title: "Calls", make: filterable(columns.CALL_COLUMNS, report.calls, openCall),
@@ -51,7 +51,8 @@ function tablesOf(outline, report) {
 function contents(outline, report) {
   const tables = tablesOf(outline, report), holder = element("div");
   const chosen = tables.find(({key}) => key === address.setting("table")) ?? tables[0];
-  const total = report.counts[chosen.key];
+  const total =
+    report.counts[chosen.key === "files" && !address.setting("system") ? "ownFiles" : chosen.key];
   const filter = element("input", {type: "search", id: "filter", placeholder: "Filter",
     title: "Filter", value: address.setting("filter")});
 
@@ -68,7 +69,7 @@ function contents(outline, report) {
         return made;
       })),
       filter,
-      chosen.key === "files" && checkbox("the system's files too",
+      chosen.key === "files" && checkbox("Include the system's files",
         Boolean(address.setting("system")), on => address.change({system: on ? "on" : null}))),
     element("section", "card", element("p", "caption", "Times are summed over processes.",
       total > chosen.held && ` These are the ${format.count(chosen.held)} with most time, of ` +

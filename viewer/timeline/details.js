@@ -8,6 +8,11 @@ import {findPlace} from "sonde/timeline/spans.js";
 /** @typedef {import("sonde/timeline/model.js").Model} Model */
 
 const COLORED_STATES_SHOWN = 20;
+const TRACE_MARKS = [
+  {name: "Failed", style: "failed"},
+  {name: "Waiting for another rank", color: CATEGORIES[2].color, style: "hatched"},
+  {name: "Message", style: "arrow"},
+];
 
 /** @param {Model} model @param {Span} span */
 function waitText({waits, outline}, span) {
@@ -85,8 +90,9 @@ function detailSections({thread, parent, polls, pollTime, abandoned, source, ...
   ];
 }
 
-/** @param {Label[]} labels */
-function guide(labels) {
+/** @param {Outline} outline */
+function guide({labels, mode}) {
+  const traced = mode !== "summary";
   const used = new Set(labels.filter(({color}) => color === undefined).map(each => each.category));
   const states = new Map(labels.filter(({color}) => color !== undefined)
     .map(label => [label.name, {name: label.name, color: labelColor(label)}]));
@@ -94,12 +100,10 @@ function guide(labels) {
     element("h3", {}, "Legend"),
     legend([...[...states.values()].slice(0, COLORED_STATES_SHOWN),
       ...CATEGORIES.filter((_, category) => used.has(category)),
-      {name: "Outside any call", style: "idle"},
-      {name: "Waiting for another rank", color: CATEGORIES[2].color, style: "hatched"},
+      {name: traced ? "Outside any call" : "Lifetime", style: "idle"},
       {name: "Unfinished", style: "unfinished"},
-      {name: "Failed", style: "failed"},
-      {name: "Message", style: "arrow"}]),
-    element("p", "caption", "Paler stretches hold many short calls with gaps between them."),
+      ...traced ? TRACE_MARKS : []]),
+    traced && element("p", "caption", "Paler stretches hold many short calls with gaps between."),
     element("h3", {}, "Controls"),
     factList([["Zoom", "wheel, W S, Shift-drag"], ["Pan", "drag, A D, arrow keys"],
       ["Whole run", "0"], ["Details", "click a call; F zooms to it"],
@@ -122,7 +126,7 @@ export class Panel {
     this.summary = element("div");
     this.details = element("div");
     this.element = element("aside", "panel", this.summary, this.details,
-      ...guide(model.outline.labels));
+      ...guide(model.outline));
     /** What is known of the selection from the picture.
      * @type {Span | null} */
     this.span = null;

@@ -11,7 +11,8 @@ import {LAYERS, LEVEL_INSTANTS, layersHaveRow, rowParts} from "sonde/core/vocabu
  *   bands: Band[]}} Lane
  */
 
-const GAP_AFTER_OPEN = 8, ROOM_FOR_REGIONS = 14;
+/** An open lane repeats its outermost calls in a strip too thin for their names. */
+const OPEN_HEAD = 13, GAP_AFTER_OPEN = 10, ROOM_FOR_REGIONS = 14;
 
 /** @param {number} process @param {number[]} rows @param {number} top @param {number} height
  * @param {boolean} inner @returns {Band[]} */
@@ -66,7 +67,7 @@ export class Lanes {
     for (const process of processes) {
       const rows = outline.processes[process].rows.filter(row => layersHaveRow(layers, row));
       const open = isOpen(process), top = this.height;
-      const headHeight = open ? trackHeight + 3 : height;
+      const headHeight = open && rows.length ? OPEN_HEAD : height;
       const tracks = open ? trackBands(process, rows, top + headHeight, trackHeight) : [];
       this.height += headHeight + tracks.length * trackHeight + (open ? GAP_AFTER_OPEN : 0);
       this.list.push({process, top, height: this.height - top, headHeight, open,

@@ -193,7 +193,13 @@ export class Painter {
   /** @param {Pen} pen @param {Box} box */
   paintUnfinished(pen, {left, top, width, height}) {
     const right = left + width, depth = clamp(height / 2, 4, 9);
-    pen.strokeStyle = this.theme.danger;
+    // A pale rim sets the red apart from any colour of call.
+    pen.strokeStyle = this.theme.surface;
+    pen.lineWidth = 1;
+    if (height >= 8) pen.strokeRect(left + 1.5, top + 2, width - 3, height - 4);
+    pen.fillStyle = this.theme.surface;
+    pen.fillRect(right - depth - 1, top, depth + 1, height);
+    pen.strokeStyle = pen.fillStyle = this.theme.danger;
     pen.lineWidth = 1.5;
     pen.strokeRect(left, top + 0.75, width, Math.max(height - 1.5, 0));
     polygon(pen, [{x: right - depth, y: top}, {x: right, y: top + height / 2},

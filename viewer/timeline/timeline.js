@@ -121,7 +121,6 @@ export class Timeline {
     fill(this.status, [
       `${format.time(time.to - time.from)} of ${format.time(outline.duration)}`,
       `${format.count(this.lanesInView().length)} of ${format.counted(lanes.list.length, "lane")}`,
-      outline.mode !== "trace" && "summary mode keeps only lifetimes and unfinished calls",
       !this.source.hasLinks() && "messages and waits are still being matched",
       messages.tooMany && `about ${format.count(messages.tooMany)} messages: zoom in for arrows`,
     ].filter(Boolean).join("  ·  "));

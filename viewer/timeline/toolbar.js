@@ -4,6 +4,9 @@ import {LAYERS} from "sonde/core/vocabulary.js";
 
 /** @typedef {import("sonde/timeline/timeline.js").Timeline} Timeline */
 
+const SUMMARY_NOTE = "In summary mode calls are only counted, so a lane shows its process's " +
+  "lifetime and any call that it never left. The I/O page shows when bytes moved.";
+
 /** @param {Timeline} timeline */
 function searchControls(timeline) {
   const input = element("input", {type: "search", id: "search", value: timeline.model.search,
@@ -48,12 +51,13 @@ export function toolbar(timeline) {
         timeline.layOut();
       }),
     layerControls(timeline),
-    checkbox("messages", model.arrows, checked => {
+    model.outline.mode !== "summary" && checkbox("messages", model.arrows, checked => {
       model.arrows = checked;
       timeline.changed();
     }),
     element("span", "group last",
       button("−", "Zoom out (S)", () => timeline.zoom(2)),
       button("+", "Zoom in (W)", () => timeline.zoom(0.5)),
-      button("Whole run", "0", () => timeline.showAll())));
+      button("Whole run", "0", () => timeline.showAll())),
+    model.outline.mode !== "trace" && element("p", "banner", SUMMARY_NOTE));
 }
