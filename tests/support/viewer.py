@@ -1,15 +1,75 @@
 """Runs `sonde view`, asks it for data, and opens its page in headless Chromium."""
+import base64
+import collections
 import contextlib
 import http.client
 import json
+import pathlib
+import re
 import urllib.parse
+import zlib
 
 from support import tools
 
+Span = collections.namedtuple("Span", "process row label start end count unfinished")
+
+
+class Varints:
+    """Reads answers by their description in src/view, independently of the page's code."""
+
+    def __init__(self, data):
+        self.data, self.at = data, 0
+
+    def __bool__(self):
+        return self.at < len(self.data)
+
+    def number(self):
+        value = shift = 0
+        while True:
+            byte = self.data[self.at]
+            value, shift, self.at = value | (byte & 0x7F) << shift, shift + 7, self.at + 1
+            if byte < 0x80:
+                return value
+
+    def signed(self):
+        coded = self.number()
+        return coded >> 1 ^ -(coded & 1)
+
+    def records(self, value_count):
+        """Each is its start, its end and its values."""
+        found, start = [], 0
+        while self:
+            start += self.signed()
+            found.append((start, start + self.signed(),
+                          *(self.number() for _ in range(value_count))))
+        return found
+
+
+def decode_spans(data):
+    reader = Varints(data)
+    while reader:
+        process, shift = reader.number(), reader.number()
+        for _ in range(reader.number()):
+            row, size, end = reader.number(), reader.number(), 0
+            limit = reader.at + size
+            while reader.at < limit:
+                head, count = reader.number(), 1
+                if head & 1:
+                    start = (end >> shift) + reader.signed() << shift
+                    end, count, _ = start + (1 << shift), reader.number(), reader.number()
+                else:
+                    start = end + reader.signed()
+                    end = start + reader.number()
+                yield Span(process, row, head >> 2, start, end, count, bool(head & 2))
+
+
+def embedded(page):
+    """The data of a page that --html wrote, by name."""
+    found = re.findall(r'id="data-([\w-]+)">([^<]*)<', pathlib.Path(page).read_text())
+    return {name: zlib.decompress(base64.b64decode(text)) for name, text in found}
+
 
 class Server:
-    """Decodes answers from their description in src/view, independently of the page's code."""
-
     def __init__(self, process):
         self.process, self.url = process, process.stdout.readline().strip()
         assert self.url, process.communicate()
@@ -34,6 +94,10 @@ class Server:
         response, body = self.ask(route, **parameters)
         assert response.status == 200, body
         return json.loads(body) if "json" in response.getheader("Content-Type") else body
+
+    def spans(self, processes, start, end, shift, layers=255, inner=1):
+        return list(decode_spans(self.get("spans", processes=processes, from_=start, to=end,
+                                          shift=shift, layers=layers, inner=inner)))
 
     def wait_for_stages(self, count=3, timeout=60):
         tools.wait_until(lambda: self.get("status")["ready"] >= count, timeout)
