@@ -100,6 +100,15 @@ export function stackedChart({description, x, y, series, title, text, click, lab
   }).canvas;
 }
 
+/** The ends of a colour scale, far enough apart that small differences do not look large.
+ * @param {Float64Array} values */
+function scaleOf(values) {
+  const NARROWEST_RATIO = 8, most = largest(values);
+  const least = values.reduce((low, value) => value > 0 ? Math.min(low, value) : low, most);
+  const widening = least < most ? Math.sqrt(Math.max(NARROWEST_RATIO * least / most, 1)) : 1;
+  return [Math.max(least / widening, Math.min(least, 1)), most * widening];
+}
+
 /**
  * Cells coloured by value, with their scale. Empty cells stay blank.
  * @param {{description: string, height: number, x: Axis, y: Axis, columns: number,
@@ -108,11 +117,7 @@ export function stackedChart({description, x, y, series, title, text, click, lab
  *   click?: (row: number, column: number) => void}} chart `values` are by row, then column
  */
 export function heatChart({description, height, x, y, columns, values, text, describe, click}) {
-  const rows = values.length / columns, most = largest(values);
-  // A scale that spanned less would make small differences look large.
-  const NARROWEST_RANGE = 8;
-  const least = values.reduce((low, value) => value > 0 ? Math.min(low, value) : low,
-    Math.max(most / NARROWEST_RANGE, Math.min(most, 1)));
+  const rows = values.length / columns, [least, most] = scaleOf(values);
   const range = Math.log(most / least);
   /** @param {Point} point @returns {[number, number]} */
   const cellAt = point => [partAt(y, rows, point.y), partAt(x, columns, point.x)];
@@ -131,7 +136,7 @@ export function heatChart({description, height, x, y, columns, values, text, des
         if (!value) return;
         const [left, wide] = partPixels(box.left, box.width, columns, i % columns);
         const [top, high] = partPixels(box.top, box.height, bands, Math.floor(i / columns));
-        const fraction = range ? Math.log(value / least) / range : 1;
+        const fraction = range ? Math.log(value / least) / range : 0.5;
         pen.fillStyle = ramp(fraction);
         pen.fillRect(left, top, wide - Number(wide > 12), high - Number(high > 12));
         if (wide < 60 || high < 20) return;

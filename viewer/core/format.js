@@ -45,7 +45,7 @@ export function percent(fraction) {
 
 /** @param {number} value @param {string} noun */
 export function counted(value, noun) {
-  return `${count(value)} ${noun}${value === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;
+  return `${count(value)} ${noun}${count(value) === "1" ? "" : noun.endsWith("s") ? "es" : "s"}`;
 }
 
 /** Such as "ranks 0-3, 8".

@@ -7,8 +7,8 @@ import {LAYERS, LEVEL_INSTANTS, layersHaveRow, rowParts} from "sonde/core/vocabu
  * Of a band's rows, the later cover the earlier. `thread` is null if it has all threads.
  * @typedef {{process: number, top: number, height: number, rows: number[], title: string,
  *   thread: number | null, layer: string | null}} Band
- * @typedef {{process: number, top: number, height: number, headHeight: number, open: boolean,
- *   bands: Band[]}} Lane
+ * @typedef {{process: number, place: number, top: number, height: number, headHeight: number,
+ *   open: boolean, bands: Band[]}} Lane
  */
 
 /** An open lane repeats its outermost calls in a strip too thin for their names. */
@@ -64,13 +64,13 @@ export class Lanes {
     /** @type {Lane[]} */
     this.list = [];
     this.height = 0;
-    for (const process of processes) {
+    for (const [place, process] of processes.entries()) {
       const rows = outline.processes[process].rows.filter(row => layersHaveRow(layers, row));
       const open = isOpen(process), top = this.height;
       const headHeight = open && rows.length ? OPEN_HEAD : height;
       const tracks = open ? trackBands(process, rows, top + headHeight, trackHeight) : [];
       this.height += headHeight + tracks.length * trackHeight + (open ? GAP_AFTER_OPEN : 0);
-      this.list.push({process, top, height: this.height - top, headHeight, open,
+      this.list.push({process, place, top, height: this.height - top, headHeight, open,
         bands: [...headBands(process, rows, top, headHeight, inner), ...tracks]});
     }
     this.byProcess = new Map(this.list.map(lane => [lane.process, lane]));

@@ -5,7 +5,7 @@ import {ALL_LAYERS, matchingLabels} from "sonde/core/vocabulary.js";
 import {Lanes} from "sonde/timeline/lanes.js";
 
 /** @type {Record<string, number>} */
-const LANE_HEIGHTS = {tall: 26, thin: 12};
+const LANE_HEIGHTS = {tall: 26, thin: 14};
 const TRACK_HEIGHT = 19, OPEN_AT_FIRST_MAX = 4;
 
 /** The processes that a text such as "0-3, 8" names; all if it names none.
@@ -50,6 +50,8 @@ export class Model {
      * @type {boolean[] | null} */
     this.matches = null;
     this.setSearch(address.setting("search"));
+    /** To fit more lanes than there are pixels, only one in so many is shown. */
+    this.oneIn = 1;
     this.lanes = this.layOut(0);
 
     /** @type {Map<number, Sketch>} */
@@ -74,7 +76,11 @@ export class Model {
 
   /** @param {number} room the height on the screen */
   layOut(room) {
-    const processes = chosenProcesses(this.outline, this.ranks);
+    const chosen = chosenProcesses(this.outline, this.ranks);
+    const oneIn = this.oneIn =
+      this.height === "fit" && room > 0 ? Math.ceil(chosen.length / room) : 1;
+    const processes = chosen.filter((process, i) =>
+      i % oneIn === 0 || this.open.has(process) || process === this.selection?.process);
     const fitting = Math.floor(room / Math.max(processes.length, 1));
     const height = LANE_HEIGHTS[this.height] ??
                    clamp(fitting, this.height === "fit" ? 1 : LANE_HEIGHTS.thin, 34);

@@ -108,8 +108,8 @@ export class Painter {
     for (const lane of lanes) {
       const every = lane.headHeight >= LINE ? 1
         : 2 ** Math.ceil(Math.log2(SPARSE_LINE / lane.headHeight));
-      if (lane.process % every) continue;
-      const y = lane.top + this.offset + Math.floor(lane.headHeight / 2);
+      if (lane.place % every) continue;
+      const y = lane.top + this.offset + Math.floor(Math.max(lane.headHeight, LINE) / 2);
       pen.fillStyle = this.theme.muted;
       if (every === 1) {
         polygon(pen, lane.open ? [{x: 10, y: y - 3}, {x: 18, y: y - 3}, {x: 14, y: y + 2}]

@@ -117,10 +117,11 @@ export class Timeline {
   }
 
   showStatus() {
-    const {time, outline, lanes, messages} = this.model;
+    const {time, outline, lanes, messages, oneIn} = this.model;
     fill(this.status, [
       `${format.time(time.to - time.from)} of ${format.time(outline.duration)}`,
       `${format.count(this.lanesInView().length)} of ${format.counted(lanes.list.length, "lane")}`,
+      oneIn > 1 && `only 1 process in ${format.count(oneIn)} has a lane, to fit`,
       !this.source.hasLinks() && "messages and waits are still being matched",
       messages.tooMany && `about ${format.count(messages.tooMany)} messages: zoom in for arrows`,
     ].filter(Boolean).join("  ·  "));
