@@ -37,10 +37,12 @@ struct view *view_new(struct run *run, bool keep)
 
 void view_free(struct view *view)
 {
-    if (view->draft) {
-        struct run *run = view->draft->run;
+    struct view *draft = view->draft;
 
-        view_free(view->draft);
+    if (draft) {
+        struct run *run = draft->run;
+
+        view_free(draft);
         run_close(run);
     }
     for (int stage = 0; stage < STAGE_COUNT; stage++)
@@ -79,7 +81,7 @@ static void make_draft(struct view *view)
         return;
     struct view *draft = view_new(run, false);
     draft->ready = prepare_stage(draft, STAGE_TIMELINE, NULL);
-    g_atomic_pointer_set(&view->draft, draft);
+    view->draft = draft;
 }
 
 static void save_clocks(struct archive *archive, const struct run *run)
@@ -110,7 +112,7 @@ static void settle_clocks(struct view *view, bool with_draft)
 
 const struct view *view_shown(const struct view *view)
 {
-    const struct view *draft = g_atomic_pointer_get(&view->draft);
+    const struct view *draft = view->draft;
 
     return draft && !view_stages_ready(view) ? draft : view;
 }

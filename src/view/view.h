@@ -14,9 +14,9 @@ struct view {
     char *title;
     struct cache *cache;
     struct archive *archives[STAGE_COUNT];
-    struct labels *labels; /* with the timeline */
-    int ready;             /* see view_stages_ready */
-    struct view *draft;    /* see view_shown */
+    struct labels *labels;      /* with the timeline */
+    int ready;                  /* see view_stages_ready */
+    struct view *_Atomic draft; /* see view_shown */
 };
 
 /* The run must outlive the view, which aligns its clocks. `keep` is as for cache_open. */

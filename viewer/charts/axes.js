@@ -117,7 +117,8 @@ export function frameWithin(pen, size, x, y) {
   const TOP = 8, BOTTOM = 40, RIGHT = 12, height = size.height - TOP - BOTTOM;
   const widths = ticks(y, height / 26).map(({text}) => pen.measureText(text).width);
   // Charts over time share a margin, so that their columns line up.
-  const left = Math.ceil(Math.max(...widths, x.unit === "time" && y.unit !== "index" ? 62 : 0)) + 26;
+  const shared = x.unit === "time" && y.unit !== "index" ? 62 : 0;
+  const left = Math.ceil(Math.max(...widths, shared)) + 26;
   return new Frame({left, top: TOP, width: size.width - left - RIGHT, height}, x, y);
 }
 
