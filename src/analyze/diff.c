@@ -85,34 +85,48 @@ static void add_files(struct pairing *pairing, const struct totals *totals, enum
     }
 }
 
-/* The files that only `side` has, by name; NULL for a name that several share. */
-static GHashTable *lone_files(const GPtrArray *changes, enum side side)
+/* What is left of a change's identity when it moves. To be freed. */
+typedef char *loose_key(const struct change *change);
+
+/* Two runs are often made in different folders. */
+static char *file_name_of(const struct change *change)
 {
-    GHashTable *lone = g_hash_table_new(g_str_hash, g_str_equal);
+    return g_strdup(base_name(change->name));
+}
+
+/* An edit moves all lines below it. */
+static char *call_and_source_of(const struct change *change)
+{
+    return g_strdup_printf("%s %.*s", change->detail, (int)strcspn(change->name, ":+"),
+                           change->name);
+}
+
+/* What only `side` has, by key; NULL for a key that several share. */
+static GHashTable *lone_changes(const GPtrArray *changes, enum side side, loose_key *key_of)
+{
+    GHashTable *lone = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     for (guint i = 0; i < changes->len; i++) {
         struct change *change = changes->pdata[i];
-        const char *name = base_name(change->name);
+        char *key = change->sides[!side].present ? NULL : key_of(change);
 
-        if (!change->sides[!side].present)
-            g_hash_table_insert(lone, (void *)name,
-                                g_hash_table_contains(lone, name) ? NULL : change);
+        if (key)
+            g_hash_table_insert(lone, key, g_hash_table_contains(lone, key) ? NULL : change);
     }
     return lone;
 }
 
-/* Two runs are often made in different folders. */
-static void pair_by_name(GPtrArray *changes)
+static void pair_leftovers(GPtrArray *changes, loose_key *key_of)
 {
-    g_autoptr(GHashTable) in_a = lone_files(changes, SIDE_A);
-    g_autoptr(GHashTable) in_b = lone_files(changes, SIDE_B);
+    g_autoptr(GHashTable) in_a = lone_changes(changes, SIDE_A, key_of);
+    g_autoptr(GHashTable) in_b = lone_changes(changes, SIDE_B, key_of);
 
     for (guint i = changes->len; i-- > 0;) {
         struct change *change = changes->pdata[i];
-        const char *name = base_name(change->name);
-        struct change *partner = g_hash_table_lookup(in_b, name);
+        g_autofree char *key = key_of(change);
+        struct change *partner = g_hash_table_lookup(in_b, key);
 
-        if (partner && g_hash_table_lookup(in_a, name) == change) {
+        if (partner && g_hash_table_lookup(in_a, key) == change) {
             partner->sides[SIDE_A] = change->sides[SIDE_A];
             g_ptr_array_remove_index_fast(changes, i);
         }
@@ -127,6 +141,7 @@ static void add_sites(struct pairing *pairing, const struct totals *totals, enum
         struct measure *measure =
             measure_of(pairing, side, g_strconcat(call, " ", site, NULL), site, call);
 
+        measure->site = site;
         measure->count += total->count;
         measure->bytes += total->bytes;
         measure->seconds += seconds_of(total->time);
@@ -177,7 +192,8 @@ struct diff *diff_new(const struct analysis *a, const struct analysis *b, bool s
         add_sites(&pairings[TOPIC_SITES], diff->sides[side]->totals, side);
         add_findings(&pairings[TOPIC_FINDINGS], diff->sides[side], side);
     }
-    pair_by_name(diff->topics[TOPIC_FILES]);
+    pair_leftovers(diff->topics[TOPIC_FILES], file_name_of);
+    pair_leftovers(diff->topics[TOPIC_SITES], call_and_source_of);
     for (int topic = 0; topic < TOPIC_COUNT; topic++) {
         g_hash_table_unref(pairings[topic].found);
         if (topic != TOPIC_LAYERS)

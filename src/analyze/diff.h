@@ -10,6 +10,7 @@ struct measure {
     int64_t count, bytes;
     double seconds;
     const struct file_total *file; /* among files */
+    const char *site;              /* among sites */
 };
 
 /* A layer; a file; a site, with the call as its detail; or a kind of finding, with its place. */
@@ -24,7 +25,8 @@ struct diff {
     GPtrArray *topics[TOPIC_COUNT];
 };
 
-/* Files are paired by path, and those left over by name where that is unique. */
+/* Files are paired by path, and those left over by name where that is unique. Lines that are left
+ * over are paired likewise, by call and source file. */
 struct diff *diff_new(const struct analysis *a, const struct analysis *b, bool system_files);
 void diff_free(struct diff *diff);
 

@@ -8,12 +8,12 @@ from support.tools import sonde
 from support.traces import Trace
 
 
-def write(name, seconds, pieces=1, extra=None, killed=False):
+def write(name, seconds, pieces=1, extra=None, killed=False, site="io.c:5"):
     trace, size = Trace(ranks=2), 2**14 // pieces
     for rank, process in enumerate(trace.ranks):
         process.killed = killed
         for i in range(pieces):
-            process.call("pwrite", i * seconds / pieces, (i + 1) * seconds / pieces, site="io.c:5",
+            process.call("pwrite", i * seconds / pieces, (i + 1) * seconds / pieces, site=site,
                          path=f"/{name}/out{rank}", offset=i * size, bytes=size)
     if extra:
         trace.ranks[0].call("fread", 8, 8, path=extra, bytes=7, site="in.c:1")
@@ -38,6 +38,12 @@ def test_changes_by_layer_file_and_site():
     assert (result["sites"][0]["site"], result["sites"][0]["change_seconds"]) == ("io.c:5", 2)
     text = sonde("diff", "a", "b").stdout
     assert all(words in text for words in ("+50%", "io.c:5", "gone", "new"))
+
+
+def test_a_line_that_moved_is_the_same_line():
+    (moved,) = diff(write("a", 2), write("b", 3, site="io.c:9"))["sites"]
+    assert (moved["a"]["site"], moved["site"], moved["change_percent"]) == ("io.c:5", "io.c:9", 50)
+    assert len(diff("a", write("c", 3, site="other.c:5"))["sites"]) == 2
 
 
 def test_a_finding_that_appears():

@@ -25,6 +25,8 @@ static json_t *measure_json(const struct measure *measure)
         return json_null();
     json_t *json = json_pack("{s:I, s:I, s:f}", "count", measure->count, "bytes", measure->bytes,
                              "seconds", measure->seconds);
+    if (measure->site)
+        json_object_set_new(json, "site", text_json(measure->site));
     if (measure->file) {
         json_object_set_new(json, "path", text_json(measure->file->path->text));
         json_object_set_new(json, "bytes_read",
