@@ -36,6 +36,18 @@ static double weight(const struct rates *rates, int64_t start, int64_t end)
     return part * 1e9 / rates->result.window;
 }
 
+/* Such as the file of a shared pointer. */
+static bool belongs_to_mpi(const struct call *call, const struct name *path)
+{
+    for (const struct call *outer = call->parent; outer; outer = outer->parent) {
+        if (outer->kind->layer == LAYER_MPI_IO && call_name(outer, FIELD_PATH))
+            return call_name(outer, FIELD_PATH) != path;
+        if (outer->kind->layer == LAYER_MPI)
+            return outer->kind->op != OP_COMPLETE;
+    }
+    return site_is_mpi(call->site);
+}
+
 /* `fields` is the call or one of its notes. */
 static void add_bytes(struct rates *rates, const struct call *call, const struct call *fields)
 {
@@ -48,7 +60,7 @@ static void add_bytes(struct rates *rates, const struct call *call, const struct
     const struct name *path = call_name(fields, FIELD_PATH);
     double rate = call_value(fields, FIELD_BYTES, 0) * weight(rates, call->start, call->end);
 
-    if (!path || rate == 0)
+    if (!path || rate == 0 || belongs_to_mpi(call, path))
         return;
     struct file_rate *file = &rates->by_name[path->index];
 

@@ -30,6 +30,19 @@ bool walk_calls(const struct run *run, const struct selection *selection,
     return going;
 }
 
+bool any_call_selected(const struct run *run, const struct selection *selection)
+{
+    struct selected *selected = selected_new(run, selection);
+    bool found = false;
+
+    for (guint i = 0; !found && i < run->processes->len; i++) {
+        selected_switch(selected, run->processes->pdata[i]);
+        found = selected_next(selected) != NULL;
+    }
+    selected_close(selected);
+    return found;
+}
+
 struct sieve {
     const struct selection *selection;
     message_callback *visit;

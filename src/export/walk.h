@@ -20,3 +20,5 @@ void walk_messages(const struct run *run, const struct selection *selection,
 /* States may overlap, so they are dealt into rows within which they do not. `ends` has an int64_t
  * for each row so far. Returns the state's row, from 0. */
 guint row_for_state(GArray *ends, const struct call *state);
+
+bool any_call_selected(const struct run *run, const struct selection *selection);

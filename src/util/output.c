@@ -51,6 +51,15 @@ static void discard_and_die(int number)
     raise(number);
 }
 
+/* Replacing a link such as /dev/stdout would harm the system, wherever it leads just now. */
+static bool is_special(const char *path, const char *folder)
+{
+    struct stat status;
+
+    return strcmp(folder, "/dev") == 0 ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
 const char *output_begin(const char *target, bool force, GError **error)
 {
     static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ};
@@ -61,7 +70,7 @@ const char *output_begin(const char *target, bool force, GError **error)
     struct stat existing;
 
     if (lstat(absolute, &existing) == 0) {
-        if (!S_ISREG(existing.st_mode) && !S_ISDIR(existing.st_mode) && !S_ISLNK(existing.st_mode))
+        if (is_special(absolute, folder))
             fail(error, "%s is not a regular file", target);
         else if (!force)
             fail(error, "%s exists; --force replaces it", target);

@@ -173,6 +173,8 @@ def test_status_gives_the_rates_of_the_last_five_seconds():
         process.call("pwrite", 4, 6, path="/data/new", bytes=1000)
         process.call("pread", 8, 9, path="/data/new", bytes=100)
         process.call("pread", 9, 9.5, path="/proc/cpuinfo", bytes=100)
+        process.call("MPI_File_open", 9.6, 9.9, path="/data/new")
+        process.call("pwrite", 9.7, 9.8, path="/tmp/new.sm", bytes=100)
     killed(trace)
     text = " ".join(tools.sonde("status", "trace").stdout.split())
     assert "all files 40 B/s 200 B/s /data/new 40 B/s 200 B/s Findings" in text

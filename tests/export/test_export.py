@@ -195,3 +195,16 @@ def test_more_ranks_than_open_files():
 @pytest.mark.parametrize("words", [[], ["-f", "pdf", "-o", "x"], ["-f", "otf2"], ["-o", "x"]])
 def test_wrong_usage(words):
     assert re.search("--format|no format|-o is", sonde("export", *words, status=2).stderr)
+
+
+def test_an_empty_selection_is_pointed_out(sample):
+    words = ["export", sample, "-f", "chrome", "-o", "out", "--force", "--ranks"]
+    assert "no call passes" in sonde(*words, "7").stderr
+    assert "no call passes" not in sonde(*words, "1").stderr
+
+
+def test_a_link_to_a_pipe_is_not_replaced(sample):
+    os.mkfifo("pipe")
+    os.symlink("pipe", "link")
+    done = sonde("export", sample, "-f", "chrome", "-o", "link", "--force", status=1)
+    assert "not a regular file" in done.stderr and os.readlink("link") == "pipe"

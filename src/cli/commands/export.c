@@ -6,6 +6,7 @@
 #include "cli/input.h"
 #include "cli/selection.h"
 #include "export/formats.h"
+#include "export/walk.h"
 #include "util/output.h"
 #include "util/progress.h"
 #include "util/text.h"
@@ -32,7 +33,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     } else if (key == 'f') {
         arguments->format = export_format_named(argument);
         if (!arguments->format)
-            argp_error(state, "no format is called '%s'; choose " FORMAT_NAMES, argument);
+            argp_error(state,
+                       "no format is called '%s'; choose " FORMAT_NAMES
+                       ", or use sonde dump for csv, jsonl and text",
+                       argument);
     } else if (key == 'o') {
         arguments->output = argument;
     } else if (key == OPTION_FORCE) {
@@ -121,6 +125,8 @@ static void warn_of_limits(const struct arguments *arguments, const struct run *
              (selection->paths || selection->names || selection->from != TIME_BEGINNING ||
               selection->to != TIME_END))
         command_warn("only --ranks and --layer apply to the table of counters");
+    if (run->mode == MODE_TRACE && !any_call_selected(run, selection))
+        command_warn("no call passes the filters, so %s has none", arguments->output);
     if (format->comfortable_bytes && stat(arguments->output, &status) == 0 &&
         status.st_size > format->comfortable_bytes)
         command_warn("%s has %s, which may be too much for a browser; --ranks, --from, --to and "
