@@ -2,7 +2,8 @@
  *
  * An event is an OP_EVENT whose NAME is the text MPE_EVENT_NAME of its id, so that summary mode
  * counts by id. It may have DATA, and a payload: PAYLOAD_0 to PAYLOAD_3 hold its bytes, padded with
- * zeros, and LENGTH is their number if they were packed, or 0 if they are a text. */
+ * zeros, and LENGTH is their number if they were packed, or 0 if they are a text. A word that is
+ * left out is 0. */
 #pragma once
 #include <stdint.h>
 

@@ -23,6 +23,9 @@ write_script(liblmpe.a "liblmpe-start.o libsonde-lmpe.so libsonde-mpe.so")
 file(CONFIGURE OUTPUT libmpe_f2cmpi.a CONTENT "!<arch>\n")
 list(APPEND scripts "${CMAKE_CURRENT_BINARY_DIR}/libmpe_f2cmpi.a")
 
+# Vector loads of a payload that was just stored word by word cost more than they save.
+set_source_files_properties(event.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+
 add_library(mpe_start OBJECT start.c)
 add_custom_target(mpe)
 

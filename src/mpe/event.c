@@ -12,6 +12,8 @@ enum { KNOWN_NAMES = 1 << 14 };
 #define EVENT "event", LAYER_USER, OP_EVENT, TRAIT_INSTANT
 static struct rec_kind bare = {EVENT, .enter = {FIELD_NAME}};
 static struct rec_kind with_data = {EVENT, .enter = {FIELD_NAME, FIELD_DATA}};
+static struct rec_kind with_word = {
+    EVENT, .enter = {FIELD_NAME, FIELD_DATA, FIELD_LENGTH, FIELD_PAYLOAD_0}};
 static struct rec_kind with_payload = {EVENT, .enter = {FIELD_NAME, FIELD_DATA, PAYLOAD_FIELDS}};
 
 static struct rec_kind sent = {"MPE_Log_send", LAYER_USER, OP_SEND, TRAIT_INSTANT | TRAIT_LOGGED,
@@ -57,7 +59,7 @@ static inline void record(int id, int data, const struct payload *payload, rec_c
     }
     const int64_t *words = payload->words;
     sonde_rec_instant(
-        &with_payload, caller,
+        words[1] | words[2] | words[3] ? &with_payload : &with_word, caller,
         REC_VALUES(name, data, payload->packed_size, words[0], words[1], words[2], words[3]));
 }
 

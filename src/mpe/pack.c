@@ -20,15 +20,21 @@ union packing {
 static _Atomic uint64_t packings[1 << SET_BITS][WAYS];
 
 /* Of at most `size` bytes. A word that was stored in pieces would be slow to load again. */
-static int64_t load_word(const char *bytes, size_t size)
+static inline int64_t load_word(const char *bytes, size_t size)
 {
     uint64_t word = 0;
+    uint32_t low, high;
 
-    if (size >= sizeof word)
+    if (size >= sizeof word) {
         memcpy(&word, bytes, sizeof word);
-    else
+    } else if (size >= sizeof low) {
+        memcpy(&low, bytes, sizeof low);
+        memcpy(&high, bytes + size - sizeof high, sizeof high);
+        word = low | (uint64_t)high << 8 * (size - sizeof high);
+    } else {
         while (size--)
             word = word << 8 | (uint8_t)bytes[size];
+    }
     return (int64_t)word;
 }
 
@@ -59,7 +65,7 @@ static void remember(const char *buffer, size_t size)
     union packing found;
     _Atomic uint64_t *entry;
 
-    packing.first = load_word(buffer, size < FIRST_BYTES ? size : FIRST_BYTES);
+    packing.first = load_word(buffer, size < sizeof(uint32_t) ? size : sizeof(uint32_t));
     do {
         if (!(entry = find(buffer, &found))) {
             packings[hash_of(buffer) >> (64 - SET_BITS)][evictions++ % WAYS] = packing.word;
@@ -94,10 +100,17 @@ bool pack_read(struct payload *payload, const char *buffer, size_t size)
     return used;
 }
 
-static void put_big_endian(char *to, const void *number, size_t size)
+static inline void put_big_endian(char *to, const void *number, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        to[i] = ((const char *)number)[size - 1 - i];
+    uint64_t word = __builtin_bswap64((uint64_t)load_word(number, size)) >> (64 - 8 * size);
+
+    /* Copies of a constant size are single stores. */
+    if (size == sizeof(uint32_t))
+        memcpy(to, &word, sizeof(uint32_t));
+    else if (size == sizeof(uint64_t))
+        memcpy(to, &word, sizeof(uint64_t));
+    else
+        memcpy(to, &word, size);
 }
 
 int MPE_Log_pack(MPE_LOG_BYTES bytebuf, int *position, char token, int count, const void *data)

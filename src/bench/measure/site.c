@@ -53,8 +53,9 @@ static void check_space(const struct settings *settings, const GArray *plan, con
         double available = (double)volume.f_bavail * volume.f_frsize;
 
         if (needed > available)
-            team_fail("too little space in %s: %s is needed and %s is free; see --size", directory,
-                      text_bytes(needed).text, text_bytes(available).text);
+            team_fail("too little space in %s: %s is needed and %s is free; see --size, --requests "
+                      "and --file-size",
+                      directory, text_bytes(needed).text, text_bytes(available).text);
     }
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && largest_file > (double)limit.rlim_cur)
         team_fail("a file of %s is too large for the file size limit of %s (ulimit -f)",
