@@ -150,7 +150,10 @@ def test_shipped_template(mpi, build):
     sends = tools.dump(trace, "--name", "MPE_Log_send")
     assert sorted((call["rank"], call["peer"], call["tag"], call["bytes"]) for call in sends) == [
         (0, 1, 42, 4), (1, 0, 42, 4)]
-    assert tools.report(trace)["messages"]["unmatched"] == 0
+    sent = {"count": 2, "bytes": 8, "unmatched": 0, "backwards": 0}
+    assert tools.report(trace)["messages"] == sent
+    mpi.run(2, "./app", env={"SONDE_SUMMARY": "1", "SONDE_OUTPUT": "counted"})
+    assert tools.report("counted")["messages"].items() >= {"count": 2, "bytes": 8}.items()
 
 
 def test_name_on_another_file_system(build):

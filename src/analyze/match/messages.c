@@ -36,6 +36,7 @@ struct messages {
     struct message_totals totals;
     GArray *open;
     bool has_logged;
+    bool only_logged_sends; /* then nothing tells of a receipt, and the sends stand for messages */
 };
 
 struct messages *messages_new(const struct run *run, message_callback *matched, void *state)
@@ -47,9 +48,16 @@ struct messages *messages_new(const struct run *run, message_callback *matched, 
     messages->channels = channels_new(run, &messages->listeners);
     messages->endpoints = g_new0(struct endpoint, run->processes->len);
     messages->open = g_array_new(false, false, sizeof(struct open_end));
-    for (guint i = 0; i < run->kinds->len; i++)
-        if (((const struct kind *)run->kinds->pdata[i])->traits & TRAIT_LOGGED)
+    messages->only_logged_sends = true;
+    for (guint i = 0; i < run->kinds->len; i++) {
+        const struct kind *kind = run->kinds->pdata[i];
+
+        if (kind->traits & TRAIT_LOGGED)
             messages->has_logged = true;
+        if (kind->op == OP_RECV || kind->op == OP_SENDRECV ||
+            (kind->op == OP_SEND && !(kind->traits & TRAIT_LOGGED)))
+            messages->only_logged_sends = false;
+    }
     return messages;
 }
 
@@ -342,7 +350,7 @@ static void add_logged(struct messages *messages, const struct call *call)
 
     end->settled = end->calls.completed = true;
     end->repeat = !side->sending && channels_use_credit(messages->channels, &end->envelope);
-    if (!side->sending && !end->repeat) {
+    if (side->sending ? messages->only_logged_sends : !end->repeat) {
         messages->totals.count++;
         messages->totals.bytes += end->bytes;
     }
@@ -413,8 +421,9 @@ static struct message_totals tally_receipts(const struct tally *tally)
 }
 
 /* Counters cannot tell which logged messages repeat intercepted ones, so the larger sum counts. */
-static void add_tallies(struct message_totals *totals, const struct process *process)
+static void add_tallies(struct messages *messages, const struct process *process)
 {
+    struct message_totals *totals = &messages->totals;
     g_autoptr(GArray) tallies = process_tallies(process);
     struct message_totals logged = {0}, intercepted = {0};
 
@@ -423,6 +432,9 @@ static void add_tallies(struct message_totals *totals, const struct process *pro
         struct message_totals *sum = tally->kind->traits & TRAIT_LOGGED ? &logged : &intercepted;
         struct message_totals receipts = tally_receipts(tally);
 
+        if (messages->only_logged_sends && tally->kind->op == OP_SEND && tally->peer >= 0)
+            receipts = (struct message_totals){.count = tally->counters.count,
+                                               .bytes = tally->counters.bytes};
         sum->count += receipts.count;
         sum->bytes += receipts.bytes;
     }
@@ -454,7 +466,7 @@ struct message_totals messages_finish(struct messages *messages)
             if (endpoint->near[slot])
                 abandon_request(NULL, endpoint->near[slot], messages->channels);
         if (process->flags & (PROCESS_SUMMARY | PROCESS_OVER_LIMIT))
-            add_tallies(&messages->totals, process);
+            add_tallies(messages, process);
     }
     channels_finish(messages->channels, &messages->totals, messages->open);
     return messages->totals;
