@@ -12,7 +12,7 @@ import time
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("SONDE_BUILD", "build")
 SONDE = BUILD / "bin" / "sonde"
-SANITIZED = os.environ.get("SONDE_SANITIZED")  # "address" or "thread" under `make test-asan` or `test-tsan`
+SANITIZED = os.environ.get("SONDE_SANITIZED")  # "asan" or "tsan" under `make test-asan` or `test-tsan`
 
 LAUNCHER_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
