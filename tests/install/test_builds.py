@@ -10,7 +10,9 @@ import pytest
 from support import installed, tools
 
 pytestmark = pytest.mark.full
-QUICK = ["-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-O0"]
+# Each line of progress is a run of cmake, and cpack would check the build again for each package.
+QUICK = ["-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-O0", "-DCMAKE_RULE_MESSAGES=OFF",
+         "-DCMAKE_TARGET_MESSAGES=OFF", "-DCMAKE_SKIP_INSTALL_ALL_DEPENDENCY=ON"]
 
 
 def test_packages_from_a_clone_with_clang_and_one_mpi(tmp_path):
@@ -65,7 +67,7 @@ def check_under_qemu(sysroot, *flags):
 def test_the_recorder_on_aarch64_without_mpi():
     check_under_qemu(cross_build("aarch64-small", "libzstd-dev libxxhash-dev",
                                  "-DSONDE_RECORDER_ONLY=ON", "-DSONDE_MPICC=",
-                                 "-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-O1"))
+                                 *QUICK, "-DCMAKE_C_FLAGS=-O1"))
 
 
 @pytest.mark.long
