@@ -25,8 +25,9 @@ elseif(SONDE_SANITIZE)
     # Left to itself, it starts in the first malloc, and hangs if that one holds the locale's lock.
     set(starter "${PROJECT_BINARY_DIR}/libstart-sanitizer.so")
     execute_process(COMMAND "${CMAKE_C_COMPILER}" -fsanitize=${SONDE_SANITIZE} -shared -fPIC
-                            -Wl,-z,initfirst -x c /dev/null -o "${starter}" COMMAND_ERROR_IS_FATAL ANY)
-    set(SONDE_SANITIZER_RUNTIME "${runtime}:${starter}")
+                            -Wl,-z,initfirst tests/support/start_sanitizer.c -o "${starter}"
+                    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" COMMAND_ERROR_IS_FATAL ANY)
+    set(SONDE_SANITIZER_RUNTIME "${starter}:${runtime}")
 endif()
 
 if(SONDE_SANITIZE)
@@ -42,3 +43,11 @@ if(SONDE_SANITIZE STREQUAL "thread" AND TARGET PkgConfig::GLIB)
     target_link_libraries(glib_for_tsan INTERFACE ${wrapped} ${GLIB_LINK_LIBRARIES})
     set_property(TARGET PkgConfig::GLIB APPEND PROPERTY INTERFACE_LINK_LIBRARIES glib_for_tsan)
 endif()
+
+# For a thin library that programs link, and that must work without a sanitizer's runtime.
+function(sonde_leave_uninstrumented target)
+    if(SONDE_SANITIZE)
+        target_compile_options(${target} PRIVATE -fno-sanitize=all)
+        target_link_options(${target} PRIVATE -fno-sanitize=all)
+    endif()
+endfunction()

@@ -7,6 +7,7 @@ add_library(libsonde-static STATIC libsonde.c)
 foreach(target libsonde libsonde-static)
     set_target_properties(${target} PROPERTIES OUTPUT_NAME sonde)
     target_compile_options(${target} PRIVATE -fno-plt)
+    sonde_leave_uninstrumented(${target})
     sonde_place(${target} lib)
 endforeach()
 
