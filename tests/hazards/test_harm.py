@@ -52,6 +52,7 @@ def test_a_disk_that_fills(endings):
     check_loss_is_counted()
 
 
+@pytest.mark.skipif(bool(tools.SANITIZED), reason="a sanitizer has its own allocator")
 @pytest.mark.parametrize("first", [True, False], ids=["allocator-first", "sonde-first"])
 def test_another_allocator(rough, first):
     libraries = ["libjemalloc.so.2", str(LIBRARY)]

@@ -60,6 +60,8 @@ def contents():
 
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_same_results_and_the_kernels_bytes(name, tmp_path):
+    if name == "jemalloc" and tools.SANITIZED:
+        pytest.skip("a sanitizer has its own allocator")
     command = ["bash", "-c", SCRIPTS[name]]
     options = {"env": SETTINGS, "status": 3 if name == "bash" else 0}
     enter(tmp_path / "alone")
