@@ -16,3 +16,9 @@ endforeach()
 
 add_library(sonde_posix OBJECT ${sources})
 target_link_libraries(sonde-trace PRIVATE sonde_posix ${CMAKE_DL_LIBS} pthread)
+
+# An exec after vfork never returns, so its guard zones would stay on the parent's stack.
+if(SONDE_SANITIZER_RUNTIME)
+    set_source_files_properties(process.c "${CMAKE_CURRENT_BINARY_DIR}/processes_wrappers.c"
+                                PROPERTIES COMPILE_OPTIONS --param=asan-stack=0)
+endif()
