@@ -253,7 +253,9 @@ static ALWAYS_INLINE void count(struct summary *summary, struct row *row, const 
     struct counters *counters = &row->counters;
     int64_t bytes = value_of(frame, FIELD_BYTES);
     counters->errors += value_of(frame, FIELD_ERROR) != 0;
-    counters->asked += value_or(frame, FIELD_ASKED, bytes);
+    /* A call that fails may have asked for any size; the reader bounds the sum. */
+    (void)__builtin_add_overflow(counters->asked, value_or(frame, FIELD_ASKED, bytes),
+                                 &counters->asked);
     counters->received += value_of(frame, FIELD_RECEIVED);
     counters->nested_time = (int64_t)((uint64_t)counters->nested_time + frame->nested_ticks);
     counters_add(counters, (int64_t)frame->start, (int64_t)now, bytes);

@@ -4,6 +4,8 @@ import io
 import os
 import re
 
+import pytest
+
 from support import files, tools
 
 
@@ -58,3 +60,16 @@ def test_odd_paths_are_kept_whole_and_escaped():
     for command in ["report", "--all"], ["dump"]:
         text = tools.sonde(*command, files.TRACE).stdout
         assert not re.search("[\x00-\x09\x0b-\x1f\udc80-\udcff]", text) and "new\nline" not in text
+
+
+@pytest.mark.parametrize("mode", [[], ["--summary"]], ids=["trace", "summary"])
+def test_asking_to_copy_everything_overflows_no_sum(mode):
+    script = """import os
+open("from", "w").write("abc")
+source, target = os.open("from", os.O_RDONLY), os.open("to", os.O_WRONLY | os.O_CREAT)
+for _ in range(3):
+    os.copy_file_range(source, target, 2**63 - 2**30)"""
+    files.traced(files.PYTHON, "-c", script, options=mode)
+    [file] = [file for file in tools.report(files.TRACE)["files"] if file["path"].endswith("/to")]
+    posix = file["layers"]["posix"]
+    assert (posix["bytes_written"], posix["write"]["asked"]) == (3, 3 * 0x7ffff000)

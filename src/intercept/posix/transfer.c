@@ -124,6 +124,9 @@ void transfer_end(struct transfer *call, ssize_t result)
     call_leave(&call->base, REC_VALUES(moved, call_errno(result < 0), offset));
 }
 
+/* Linux copies no more in a call. Programs ask for 2^63 to mean "all", and sums would overflow. */
+enum { COPY_MAX = 0x7ffff000 };
+
 void copy_begin(struct copy *call, int from, const off_t *from_offset, int to,
                 const off_t *to_offset, size_t size)
 {
@@ -137,7 +140,7 @@ void copy_begin(struct copy *call, int from, const off_t *from_offset, int to,
 
     if (main->file)
         call_enter(&call->base, REC_VALUES(main->file->path, main->offset,
-                                           size > INT64_MAX ? INT64_MAX : (int64_t)size));
+                                           size > COPY_MAX ? COPY_MAX : (int64_t)size));
 }
 
 void copy_end(struct copy *call, ssize_t result)
