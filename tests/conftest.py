@@ -10,6 +10,16 @@ def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture
+def linking_the_recorder(monkeypatch):
+    """A program that links a sanitized recorder, as through MPE, must link its runtime too."""
+    if tools.SANITIZED:
+        flag = " -fsanitize=" + ("thread" if tools.SANITIZED == "tsan" else "address,undefined")
+        for name, compiler in tools.LAUNCHER_SETTINGS.items():
+            if name.endswith(("_CC", "_CXX", "_FC")):
+                monkeypatch.setitem(tools.LAUNCHER_SETTINGS, name, compiler + flag)
+
+
 @pytest.fixture(scope="session", params=[tools.MPICH, tools.OPENMPI], ids=lambda mpi: mpi.name)
 def mpi(request):
     """Each of the distribution's MPI libraries."""

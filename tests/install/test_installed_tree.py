@@ -81,7 +81,7 @@ def test_cmake_package(prefix):
         check_mark(prefix, program)
 
 
-def test_mpecc_and_the_python_module(prefix):
+def test_mpecc_and_the_python_module(prefix, linking_the_recorder):
     pathlib.Path("app.c").write_text("""#include <mpe.h>
         int main(void) { MPI_Init(0, 0); MPI_Barrier(MPI_COMM_WORLD); return MPI_Finalize(); }""")
     tools.run(prefix / "bin/mpecc", "-mpicc=mpicc.mpich", "-mpilog", "app.c", "-o", "app")

@@ -4,7 +4,7 @@ from support import tools
 
 
 @pytest.fixture
-def build():
+def build(linking_the_recorder):
     """Builds a program of this folder with mpecc or mpefc, in the current folder."""
     def build(mpi, source, *words, output="app", tree=tools.BUILD):
         path = tools.ROOT / "tests" / "mpe" / source

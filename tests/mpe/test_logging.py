@@ -173,7 +173,7 @@ def test_killed_program_leaves_its_states(build):
         ("fatal", 0, False), ("fatal", 0, True)]
 
 
-def test_configure_checks(mpi):
+def test_configure_checks(mpi, linking_the_recorder):
     """As PETSc and ParallelIO make them, with the folder that looks like MPE's and no run path."""
     prefix = tools.BUILD / "lib/sonde/mpe" / mpi.abi
     search = [f"-I{prefix}/include", f"-L{prefix}/lib"]

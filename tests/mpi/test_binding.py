@@ -62,25 +62,25 @@ def test_another_tool_beside_sonde(mpi, place):
     tool = mpi.compile(f"{PROGRAMS}/tool.c", "-shared", "-fPIC")
     order = f"{tool}:{FRONT}" if place == "before" else f"{FRONT}:{tool}"
 
-    result = check_same(mpi, "env", f"LD_PRELOAD={order}", mpi.compile(f"{PROGRAMS}/same.c"))
+    result = check_same(mpi, "env", tools.preload(order), mpi.compile(f"{PROGRAMS}/same.c"))
     assert result.stdout == "barriers: 1\n" * 2
 
 
 def test_sonde_twice(mpi):
     copy = shutil.copy(FRONT, os.path.abspath("libcopy.so"))
 
-    check_same(mpi, "env", f"LD_PRELOAD={FRONT}:{copy}", mpi.compile(f"{PROGRAMS}/same.c"))
+    check_same(mpi, "env", tools.preload(FRONT, copy), mpi.compile(f"{PROGRAMS}/same.c"))
 
 
 def test_untraced_process_only_forwards(mpi):
-    result = mpi.run(2, "env", f"LD_PRELOAD={FRONT}", mpi.compile(f"{PROGRAMS}/same.c"))
+    result = mpi.run(2, "env", tools.preload(FRONT), mpi.compile(f"{PROGRAMS}/same.c"))
 
     assert result.stderr == "" and sorted(os.listdir()) == ["data", "own"]
 
 
 def test_missing_back_end_warns(mpi):
     alone = shutil.copy(FRONT, os.path.abspath("libalone.so"))
-    result = mpi.trace(2, "trace", "env", f"LD_PRELOAD={alone}", mpi.compile(f"{PROGRAMS}/same.c"))
+    result = mpi.trace(2, "trace", "env", tools.preload(alone), mpi.compile(f"{PROGRAMS}/same.c"))
 
     assert result.stderr.count(f"libsonde-mpi-{mpi.abi}.so") == 2
     assert os.path.getsize("data") == 64 and not mpi_totals()

@@ -12,7 +12,7 @@ import time
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("SONDE_BUILD", "build")
 SONDE = BUILD / "bin" / "sonde"
-SANITIZED = os.environ.get("SONDE_SANITIZED")  # "asan" or "tsan" under `make test-asan` or `test-tsan`
+SANITIZED = os.environ.get("SONDE_SANITIZED")  # "asan" or "tsan" under scripts/sanitize
 
 LAUNCHER_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -88,6 +88,14 @@ def report(trace, *options):
 def dump(trace, *options):
     lines = sonde("dump", trace, "--format", "jsonl", *options).stdout.split("\n")
     return [json.loads(line) for line in lines if line]
+
+
+def preload(*libraries):
+    """A setting for `env`. A sanitized recorder needs its runtime behind it."""
+    if SANITIZED:
+        runtime = run("gcc", f"-print-file-name=lib{SANITIZED}.so").stdout.strip()
+        libraries += (BUILD / "libstart-sanitizer.so", runtime)
+    return "LD_PRELOAD=" + ":".join(map(str, libraries))
 
 
 def system_libraries():
