@@ -23,7 +23,7 @@ WAITS = ["late-sender", "late-receiver", "collective-wait", "late-arrival", "bus
 IO = ["small-writes", "small-reads", "independent-io", "read-modify-write", "lock-contention",
       "collective-overhead", "collective-broken", "serial-io", "io-imbalance", "redundant-reads",
       "metadata-storm", "frequent-sync", "shared-pointer"]
-CALLS, STEPS = 10_000_000, 2000
+CALLS, RANKS, STEPS = 10_000_000, 4, 2000
 
 
 def output_of(*command: object, folder: str | None = None) -> str:
@@ -93,33 +93,29 @@ def uneven_reduction(process: Any, time: float, step: int) -> int:
     return 1
 
 
-def all_three(process: Any, time: float, step: int) -> int:
-    return sum(part(process, time + i * 6e-5, step)
-               for i, part in enumerate([exchange, uneven_reduction, random_write]))
-
-
-def time_report(parent: str, name: str, make: Step, ranks: int, steps: int) -> None:
-    trace = traces.Trace(ranks)
+def time_report(parent: str, name: str, make: Step, repetitions: int) -> None:
+    trace = traces.Trace(RANKS)
     calls = sum(make(process, step * 2e-4, step)
-                for process in trace.ranks for step in range(steps))
-    times = max(1, round(CALLS / calls)) if ranks < 1000 else 1
+                for process in trace.ranks for step in range(STEPS))
+    times, rounds = round(CALLS / calls), []
     with tempfile.TemporaryDirectory(dir=parent) as folder:
-        trace.write(f"{folder}/t", times=times, period=steps * 2e-4)
-        output_of("/usr/bin/time", "-o", f"{folder}/time", "-f", "%e %U %S %M", SONDE, "report",
-                  f"{folder}/t")
-        wall, user, system, peak = map(float, pathlib.Path(folder, "time").read_text().split())
-    print(f"| {name} | {ranks:,} | {calls * times:,} | {wall:.2f} s | {user + system:.2f} s "
+        trace.write(f"{folder}/t", times=times, period=STEPS * 2e-4)
+        for _ in range(repetitions):
+            output_of("/usr/bin/time", "-o", f"{folder}/time", "-f", "%e %U %S %M", SONDE, "report",
+                      f"{folder}/t")
+            rounds.append(map(float, pathlib.Path(folder, "time").read_text().split()))
+    wall, user, system, peak = (statistics.median(column) for column in zip(*rounds))
+    print(f"| {name} | {calls * times:,} | {wall:.2f} s | {user + system:.2f} s "
           f"| {peak / 1024:.0f} MiB |", flush=True)
 
 
-def time_reports(parent: str) -> None:
-    print("| Calls | Ranks | Count | Elapsed | CPU | Memory |\n|---|--:|--:|--:|--:|--:|")
-    time_report(parent, "random `pwrite` to one file", random_write, 4, STEPS)
-    time_report(parent, "`MPI_Sendrecv`", exchange, 4, STEPS)
-    time_report(parent, "`MPI_Irecv`, `MPI_Isend`, `MPI_Waitall`", nonblocking_exchange, 4, STEPS)
-    time_report(parent, "`MPI_Allreduce`, a rank late for each", uneven_reduction, 4, STEPS)
-    for ranks in 4096, 16384:
-        time_report(parent, "`MPI_Sendrecv`, `MPI_Allreduce`, `pwrite`", all_three, ranks, 8)
+def time_reports(parent: str, repetitions: int) -> None:
+    print("| Calls | Count | Elapsed | CPU | Memory |\n|---|--:|--:|--:|--:|")
+    for name, make in {"`MPI_Allreduce`, a rank late for each": uneven_reduction,
+                       "`MPI_Sendrecv`": exchange,
+                       "`MPI_Irecv`, `MPI_Isend`, `MPI_Waitall`": nonblocking_exchange,
+                       "random `pwrite` to one file": random_write}.items():
+        time_report(parent, name, make, repetitions)
 
 
 def main() -> None:
@@ -136,7 +132,7 @@ def main() -> None:
         compare_savings(options.dir, kinds, options.repetitions)
         print()
     if "speed" in parts:
-        time_reports(options.dir)
+        time_reports(options.dir, options.repetitions)
 
 
 if __name__ == "__main__":

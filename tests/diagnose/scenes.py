@@ -262,7 +262,7 @@ def collective_wait(job, variant):
         job.together("MPI_Allreduce", "solve.c:7")
 
 
-@scene("busy-polling", 0.4, ALL, "comm.c:40")
+@scene("busy-polling", 0.4 - 10**6 * 11e-9, ALL, "comm.c:40")
 def busy_polling(job, variant):
     """The look-alike polls as often, with much work in between."""
     polls = {FAULT: (10**6, 0.4), REPAIRED: (10, 1e-5), ALIKE: (10**6, 0.04)}[variant]

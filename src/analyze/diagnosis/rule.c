@@ -4,6 +4,8 @@
 
 static const double default_bytes_per_second = 2147483648.0;
 enum { LEAST_MEASURED_BYTES = 8 << 20 };
+/* Nanoseconds a piece, as ROMIO takes in the benchmark's case of collective-overhead. */
+enum { LISTING_TIME = 200 };
 
 struct claim {
     struct io_activity *activity;
@@ -149,6 +151,11 @@ double time_at_full_speed(const struct inquiry *inquiry, bool writes, double byt
 double time_beyond_full_speed(const struct inquiry *inquiry, bool writes, struct load load)
 {
     return MAX(0, load.time - time_at_full_speed(inquiry, writes, load.bytes));
+}
+
+double time_to_list_pieces(const struct io_activity *activity)
+{
+    return (double)activity->loads[LOAD_PIECES].count * LISTING_TIME;
 }
 
 const char *remedy_for(const struct subject *subject, struct remedies remedies)

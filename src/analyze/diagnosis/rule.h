@@ -54,6 +54,8 @@ void io_rule_apply(struct inquiry *inquiry, const struct io_rule *rule);
 double time_at_full_speed(const struct inquiry *inquiry, bool writes, double bytes);
 /* What a load took beyond that; not below 0. */
 double time_beyond_full_speed(const struct inquiry *inquiry, bool writes, struct load load);
+/* What a collective call would spend on sorting out the activity's pieces. */
+double time_to_list_pieces(const struct io_activity *activity);
 
 /* A remedy in the terms of each layer that a program may code against. NULL falls to the next. */
 struct remedies {

@@ -3,6 +3,8 @@
 #include "read/tally.h"
 
 enum { LEAST_POLLS = 1000, PAUSE_MAX = SCHEDULING_NOISE };
+/* Nanoseconds of each recorded time that went into reading the clock: much, for so short a call. */
+enum { CLOCK_READ = 11 };
 
 struct spin {
     const struct kind *kind;
@@ -68,7 +70,7 @@ static void add_polls(struct polling *polling, const struct process *process,
             account_cell(&poller->spin->account, ledger_actor(polling->inquiry->ledger, process));
     }
     poller->spin->count += polls.count;
-    poller->cell->own += polls.time;
+    poller->cell->own += MAX(0, polls.time - polls.count * CLOCK_READ);
 }
 
 static void watch(void *state, const struct call *call, const struct operation *operation)

@@ -22,7 +22,8 @@ static double saving(const struct inquiry *inquiry, const struct io_activity *ac
     int64_t system = activity->loads[LOAD_READS].time + activity->loads[LOAD_WRITES].time;
 
     broken.time = MIN(broken.time, activity_time(activity));
-    return MAX(time_beyond_full_speed(inquiry, activity->writes, broken), broken.time - system);
+    return MAX(time_beyond_full_speed(inquiry, activity->writes, broken), broken.time - system) -
+           time_to_list_pieces(activity);
 }
 
 static double confirm(const struct subject *subject)

@@ -13,7 +13,7 @@ static double saving(const struct inquiry *inquiry, const struct io_activity *ac
     load.bytes *= 2;
     if (kind_transfers(activity->kind))
         load.time = activity_time(activity);
-    return time_beyond_full_speed(inquiry, activity->writes, load);
+    return time_beyond_full_speed(inquiry, activity->writes, load) - time_to_list_pieces(activity);
 }
 
 /* Interleaved ranks each span most of what all span together. */
