@@ -17,6 +17,7 @@ SMALL = ("--size", "4k", "--repetitions", 2, "--start", "barrier")
     ("--size 1000 --direct", "1000 is misaligned"),
     ("--size 4k --direct --align 32", "--align 32 is misaligned"),
     ("--size 4x", "'4x' is not a size"),
+    ("--size 1,5MB", "'1,5MB' is ambiguous"),
     ("--size 0", "must be from 1 byte"),
     ("--size 2^63", "2^63"),
     ("--size 1M..4k", "backwards"),

@@ -185,6 +185,9 @@ static void expand_sizes(struct settings *settings, const char *list, int64_t st
     g_auto(GStrv) items = g_strsplit(list, ",", -1);
 
     /* The list begins with a comma. */
+    if (g_regex_match_simple(",[0-9],[0-9]{1,2} ?[kmgt]", list, G_REGEX_CASELESS, 0))
+        wrong_usage("--size '%s' is ambiguous: write 1.5MB for one size, or 1B,5MB for two",
+                    list + 1);
     for (guint i = 1; i < g_strv_length(items); i++) {
         const char *last_text = cut_range(items[i]);
         int64_t bytes = parse_size("size", items[i], LARGEST_SIZE);
@@ -192,8 +195,10 @@ static void expand_sizes(struct settings *settings, const char *list, int64_t st
 
         if (last < bytes)
             wrong_usage("--size %s..%s runs backwards", items[i], last_text);
-        for (; bytes<last; bytes = bytes> last / step ? last : bytes * step)
+        while (bytes < last) {
             add_size(settings, bytes);
+            bytes = bytes > last / step ? last : bytes * step;
+        }
         add_size(settings, last);
     }
 }
