@@ -59,7 +59,8 @@ def test_the_watcher_outlasts_sigterm_and_waits_for_children():
         os.kill(watcher_of(job), signal.SIGTERM)
         job.terminate()
         job.wait()
-        tools.wait_until(lambda: not any(f".{job.pid}." in name for name in os.listdir("local")), 10)
+        own = f".{job.pid}."
+        tools.wait_until(lambda: not any(own in name for name in os.listdir("local")), 10)
     finally:
         os.killpg(job.pid, signal.SIGKILL)
     tools.wait_until(lambda: not os.listdir("local"), 10)

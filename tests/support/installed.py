@@ -9,7 +9,8 @@ from support import tools
 def check_main_job(prefix, mpi=tools.MPICH):
     """Builds the installed example, and traces it with the installed Sonde."""
     sonde = pathlib.Path(prefix).absolute() / "bin/sonde"
-    tools.run(mpi.tool("mpicc"), "-g", f"{prefix}/share/doc/sonde/examples/checkpoint.c", "-o", "app")
+    example = f"{prefix}/share/doc/sonde/examples/checkpoint.c"
+    tools.run(mpi.tool("mpicc"), "-g", example, "-o", "app")
     assert mpi.run(2, sonde, "run", "./app").stderr == ""
     report = json.loads(tools.run(sonde, "report", "--json").stdout)
     [file] = [each for each in report["files"] if each["path"].endswith("checkpoint.dat")]
