@@ -180,7 +180,17 @@ def test_engine_is_suggested_unless_it_was_in_use(flags, suggested):
     job = play("collective-overhead", FAULT)
     for rank in job:
         rank.process.flags = flags
-    assert ("sonde run --engine" in findings(job)[0]["advice"]) == suggested
+    advice = findings(job)[0]["advice"]
+    assert ("sonde run --engine" in advice) == suggested
+    assert f"cb_config_list=*:{2 if suggested else 8}" in advice
+
+
+@pytest.mark.parametrize("site, words", [("io.F90:3", "FLUSH"), ("io.c:3", "setvbuf")])
+def test_advice_is_in_the_terms_of_the_language(site, words):
+    job = Job(ranks=1)
+    for i in range(500):
+        job.ranks[0].io("write", 1e-3, i * 40, 40, site=site)
+    assert words in findings(job)[0]["advice"]
 
 
 def test_sieving_under_mpi_io_is_no_overlap():

@@ -57,19 +57,20 @@ static double confirm(const struct subject *subject)
 static char *advise(const struct subject *subject)
 {
     const struct process *first = subject->inquiry->run->processes->pdata[0];
-    bool ompio = uses_ompio(subject->inquiry);
+    bool ompio = uses_ompio(subject->inquiry), engine = first->flags & PROCESS_ENGINE;
+    /* Each has twice the default. */
+    const char *list = engine ? "cb_config_list=*:8" : "cb_config_list=*:2";
 
     if (calls_are_fine(subject))
         return g_strdup(
             "Each collective call has a fixed cost: make fewer, with more data in each.");
     return g_strdup_printf(
         "%sLay out the data so that each rank's pieces are longer, or try a larger cb_buffer_size "
-        "and %s %s.%s",
-        first->flags & PROCESS_ENGINE ? ""
-                                      : "Try `sonde run --engine`, whose collective I/O does not "
-                                        "list the pieces one by one. ",
-        ompio ? "more aggregators (cb_nodes)" : "more aggregators (cb_config_list=*:2)",
-        how_to_hint(subject),
+        "and more aggregators (%s) %s.%s",
+        engine ? ""
+               : "Try `sonde run --engine`, whose collective I/O does not "
+                 "list the pieces one by one. ",
+        ompio ? "cb_nodes" : list, how_to_hint(subject),
         ompio ? " `mpiexec --mca fcoll NAME` selects another algorithm." : "");
 }
 

@@ -1,5 +1,6 @@
 /* small-writes and small-reads: each call's fixed cost outweighs its bytes. */
 #include "analyze/diagnosis/rule.h"
+#include "read/site.h"
 
 enum { LEAST_CALLS_EACH = 50, PAGE_BYTES = 4096 };
 
@@ -47,6 +48,15 @@ static char *advise_gathering(const struct subject *subject, bool writes)
                            writes ? "write" : "read", how_to_hint(subject));
 }
 
+static bool is_fortran_io(const struct subject *subject)
+{
+    const struct site_source *source = site_source(subject->inquiry->run, subject->sum.site);
+
+    return subject->sum.kind->layer == LAYER_POSIX && source && source->file &&
+           g_regex_match_simple("\\.f(or|[0-9][0-9])?$", source->file,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 static void describe(const struct subject *subject, struct finding *finding, bool writes)
 {
     static const struct remedies remedies = {
@@ -75,6 +85,9 @@ static void describe(const struct subject *subject, struct finding *finding, boo
             "The datatypes scatter each call. Use MPI_File_%s_all, which joins the ranks' pieces, "
             "or lay out the file so that a rank's pieces are longer.",
             writes ? "write" : "read");
+    else if (is_fortran_io(subject))
+        finding->advice = g_strdup("Move whole arrays in each READ or WRITE, unformatted if you "
+                                   "can, and do not FLUSH after each record.");
     else
         finding->advice = g_strdup(remedy_for(subject, remedies));
 }
