@@ -25,7 +25,7 @@ elseif(SONDE_SANITIZE)
     # Left to itself, it starts in the first malloc, and hangs if that one holds the locale's lock.
     set(starter "${PROJECT_BINARY_DIR}/libstart-sanitizer.so")
     execute_process(COMMAND "${CMAKE_C_COMPILER}" -fsanitize=${SONDE_SANITIZE} -shared -fPIC
-                            -Wl,-z,initfirst tests/support/start_sanitizer.c -o "${starter}"
+                            -Wl,-z,initfirst tests/support/sanitizers/start.c -o "${starter}"
                     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" COMMAND_ERROR_IS_FATAL ANY)
     set(SONDE_SANITIZER_RUNTIME "${starter}:${runtime}")
 endif()
@@ -35,13 +35,24 @@ if(SONDE_SANITIZE)
     add_link_options(-fsanitize=${SONDE_SANITIZE})
 endif()
 
-if(SONDE_SANITIZE STREQUAL "thread" AND TARGET PkgConfig::GLIB)
-    add_library(glib_for_tsan STATIC tests/support/glib_for_tsan.c)
-    target_include_directories(glib_for_tsan PRIVATE ${GLIB_INCLUDE_DIRS})
-    set(wrapped g_mutex_lock g_mutex_unlock g_thread_pool_new g_thread_pool_free)
-    list(TRANSFORM wrapped PREPEND -Wl,--wrap=)
-    target_link_libraries(glib_for_tsan INTERFACE ${wrapped} ${GLIB_LINK_LIBRARIES})
-    set_property(TARGET PkgConfig::GLIB APPEND PROPERTY INTERFACE_LINK_LIBRARIES glib_for_tsan)
+# A library of the wrappers in tests/support/sanitizers/NAME.c, and the options that apply them.
+function(sonde_wrapper_library name)
+    set(source "${PROJECT_SOURCE_DIR}/tests/support/sanitizers/${name}.c")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+    file(READ "${source}" text)
+    string(REGEX MATCHALL "WRAP\\([a-z_]+" options "${text}")
+    list(TRANSFORM options REPLACE "WRAP." "-Wl,--wrap=")
+    add_library(${name} STATIC "${source}")
+    target_link_libraries(${name} INTERFACE ${options})
+endfunction()
+
+if(SONDE_SANITIZE STREQUAL "thread")
+    sonde_wrapper_library(glib_order)
+    target_include_directories(glib_order PRIVATE ${GLIB_INCLUDE_DIRS})
+    target_link_libraries(glib_order INTERFACE ${GLIB_LINK_LIBRARIES})
+    set_property(TARGET PkgConfig::GLIB APPEND PROPERTY INTERFACE_LINK_LIBRARIES glib_order)
+    sonde_wrapper_library(stdio_order)
+    link_libraries(stdio_order)
 endif()
 
 # For a thin library that programs link, and that must work without a sanitizer's runtime.

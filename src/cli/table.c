@@ -74,9 +74,12 @@ void table_print(struct table *table)
 
 const char *printable(const char *name)
 {
+    static GStringChunk *kept;
     g_autofree char *text = text_printable(name ? name : "-");
 
-    return g_intern_string(text);
+    if (!kept)
+        kept = g_string_chunk_new(4096);
+    return g_string_chunk_insert_const(kept, text);
 }
 
 const char *plural(gint64 count)

@@ -36,6 +36,8 @@ def test_a_folder_that_cannot_be_written(endings):
 
 @pytest.mark.parametrize("limit", [0, 5000, 1000000])
 def test_a_limit_on_file_size(endings, limit):
+    if limit == 0 and tools.SANITIZED == "tsan":
+        pytest.skip("ThreadSanitizer writes a file at its start")
     check_finished_with_one_warning(tools.run("prlimit", f"--fsize={limit}", tools.SONDE, "run",
                                               "-o", files.TRACE, endings, "scatter", CALLS))
     if limit == 1000000:
@@ -89,6 +91,7 @@ def test_longjmp_out_of_calls(rough, in_memory):
     assert not tools.report(files.TRACE)["unfinished"]
 
 
+@pytest.mark.skipif(tools.SANITIZED == "tsan", reason="ThreadSanitizer cannot be unwound")
 def test_exceptions_through_calls():
     files.traced(tools.compile_program(HERE / "thrower.cpp"))
     calls = files.calls_by_file()
@@ -96,6 +99,7 @@ def test_exceptions_through_calls():
     assert [call["depth"] for call in calls["after"]] == [0] * 300
 
 
+@pytest.mark.skipif(tools.SANITIZED == "tsan", reason="ThreadSanitizer cannot be unwound")
 def test_cancellation_in_a_call(rough):
     files.traced(rough, "cancel", timeout=30)
     assert files.moved() == sizes("data", "after")

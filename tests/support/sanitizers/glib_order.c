@@ -1,14 +1,28 @@
 /* GLib waits on futexes, which ThreadSanitizer cannot see. These wrappers tell it of the order. */
 #include <glib.h>
-#include <sanitizer/tsan_interface.h>
 
-#define WRAP(name) \
-    __typeof__(name) real_##name __asm__("__real_" #name), wrap_##name __asm__("__wrap_" #name)
+#include "wrap.h"
 
+WRAP(g_async_queue_push);
+WRAP(g_async_queue_pop);
 WRAP(g_mutex_lock);
 WRAP(g_mutex_unlock);
 WRAP(g_thread_pool_new);
 WRAP(g_thread_pool_free);
+
+void wrap_g_async_queue_push(GAsyncQueue *queue, void *item)
+{
+    __tsan_release(queue);
+    real_g_async_queue_push(queue, item);
+}
+
+void *wrap_g_async_queue_pop(GAsyncQueue *queue)
+{
+    void *item = real_g_async_queue_pop(queue);
+
+    __tsan_acquire(queue);
+    return item;
+}
 
 void wrap_g_mutex_lock(GMutex *mutex)
 {
