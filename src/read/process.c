@@ -138,7 +138,7 @@ void process_problem(const struct process *process, const char *what)
     else
         problems_add(&run->data->problems, "process %d on %s: %s", process->pid,
                      process->data->host, what);
-    __atomic_store_n(&run->complete, false, __ATOMIC_RELAXED);
+    run->complete = false;
 }
 
 /* Each stream ends in the block that was live, and that lies before the others in the file. So a

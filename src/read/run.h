@@ -122,7 +122,7 @@ struct run {
     int run_count;
     enum run_mode mode;
     /* The programs that were started, and all ranks, ended in order, and no part is missing. */
-    bool complete;
+    _Atomic bool complete; /* any thread that reads a stream may find damage */
     bool running;
     int64_t started;  /* real time, in nanoseconds since 1970 */
     int64_t duration; /* to the latest end of a process */

@@ -1,13 +1,17 @@
 /* GLib waits on futexes, which ThreadSanitizer cannot see. These wrappers tell it of the order. */
 #include <glib.h>
+#include <sanitizer/tsan_interface.h>
 
-#include "wrap.h"
+/* cmake/Sanitizers.cmake gives the linker a --wrap for each. */
+#define WRAP(name) \
+    __typeof__(name) real_##name __asm__("__real_" #name), wrap_##name __asm__("__wrap_" #name)
 
 WRAP(g_async_queue_push);
 WRAP(g_async_queue_pop);
 WRAP(g_mutex_lock);
 WRAP(g_mutex_unlock);
 WRAP(g_thread_pool_new);
+WRAP(g_thread_pool_push);
 WRAP(g_thread_pool_free);
 
 void wrap_g_async_queue_push(GAsyncQueue *queue, void *item)
@@ -45,6 +49,7 @@ static void run_task(void *item, void *data)
 {
     struct task *task = data;
 
+    __tsan_acquire(&task->state);
     task->function(item, task->state);
     __tsan_release(task);
 }
@@ -55,6 +60,13 @@ GThreadPool *wrap_g_thread_pool_new(GFunc function, void *state, int threads, gb
     struct task *task = g_memdup2(&(struct task){function, state}, sizeof *task);
 
     return real_g_thread_pool_new(run_task, task, threads, exclusive, error);
+}
+
+/* Another address than at a task's end, so that tasks stay unordered among themselves. */
+gboolean wrap_g_thread_pool_push(GThreadPool *pool, void *item, GError **error)
+{
+    __tsan_release(&((struct task *)pool->user_data)->state);
+    return real_g_thread_pool_push(pool, item, error);
 }
 
 void wrap_g_thread_pool_free(GThreadPool *pool, gboolean at_once, gboolean wait)
