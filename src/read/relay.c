@@ -33,21 +33,28 @@ struct packer {
     struct parent_slot parents[1 << PARENT_SLOTS_BITS];
 };
 
-/* The copy overlaps the next one, from the first value that its kind does not have. */
+/* MPE's states and marks keep their payloads behind their fields. */
+static inline size_t values_in_use(const struct kind *kind)
+{
+    return kind->layer == LAYER_USER ? VALUES_MAX : kind->field_count;
+}
+
+/* The copy overlaps the next one, from the first value that is not in use. */
 static inline struct call *copy_alone(struct parcel *parcel, const struct call *call)
 {
     enum { FEW_VALUES = 6, SHORT_CALL = offsetof(struct call, values[FEW_VALUES]) };
     struct call *copy = (struct call *)(parcel->room + parcel->used);
+    size_t values = values_in_use(call->kind);
 
     if (G_UNLIKELY(parcel->used + sizeof *call > PARCEL_BYTES)) {
         copy = g_memdup2(call, sizeof *call);
         g_ptr_array_add(parcel->overflow, copy);
-    } else if (call->kind->field_count <= FEW_VALUES) {
+    } else if (values <= FEW_VALUES) {
         memcpy(copy, call, SHORT_CALL);
         parcel->used += SHORT_CALL;
     } else {
         *copy = *call;
-        parcel->used += offsetof(struct call, values) + call->kind->field_count * sizeof(int64_t);
+        parcel->used += offsetof(struct call, values) + values * sizeof(int64_t);
     }
     return copy;
 }
