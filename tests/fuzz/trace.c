@@ -31,6 +31,7 @@ static const char *const commands[] = {
     "pack --force -o fuzz-export",
     "export -f chrome --force -o fuzz-export",
     "export -f clog2 --force -o fuzz-export",
+    "view --no-cache --force --html fuzz-page",
     "export -f otf2 --force -o fuzz-export-folder",
     "export -f perfetto --force -o fuzz-export",
     "export -f sqlite --force -o fuzz-export",

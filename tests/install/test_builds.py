@@ -94,6 +94,16 @@ def test_without_mpi():
 
 
 @pytest.mark.long
+def test_without_http():
+    installed.configure("b", "-DSONDE_MPICC=", "-DSONDE_WITH_HTTP=OFF", *QUICK)
+    installed.build("b")
+    tools.sonde("run", "-o", "t", "true")
+    assert "without libmicrohttpd" in tools.run("b/bin/sonde", "view", "t", status=1).stderr
+    tools.run("b/bin/sonde", "view", "t", "--html", "page.html")
+    assert "microhttpd" not in tools.run("objdump", "-p", "b/libexec/sonde/sonde-commands").stdout
+
+
+@pytest.mark.long
 def test_from_conda_forge_for_an_old_glibc(tmp_path):
     tools.run("micromamba", "create", "-qy", "-p", tmp_path / "env", "-f",
               tools.ROOT / "packaging/environment.yml", timeout=1800)
