@@ -97,8 +97,9 @@ export class Timeline {
       const inner = model.showsInner() || part.some(lane => lane.open);
       const sketches = await this.source.spans(this.windowOf(part), model.layers, inner);
       sketches.forEach((sketch, process) => model.sketches.set(process, sketch));
-      this.surface.redraw();
     }
+    // Drawing after each part would take longer than loading them all.
+    this.surface.redraw();
     const kept = new Set(this.lanesInView().map(lane => lane.process));
     model.sketches = new Map([...model.sketches].filter(([process]) => kept.has(process)));
     this.panel.refresh();
