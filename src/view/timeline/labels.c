@@ -153,7 +153,7 @@ static json_t *label_json(const struct label *label, const struct run *run)
         key->site ? text_json(site_text(run, run->sites->pdata[key->site - 1])) : NULL, "path",
         name_json(run, key->path), "error", name_json(run, key->error), "color",
         key->color >= 0 ? json_integer(key->color) : NULL, "longest", label->longest_process,
-        (json_int_t)label->longest_start, (json_int_t)(label->longest_start + label->longest_time));
+        (json_int_t)label->longest_start, (json_int_t)label->longest_start + label->longest_time);
 }
 
 json_t *labels_json(const struct labels *labels, const struct run *run)
