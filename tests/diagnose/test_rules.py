@@ -6,7 +6,7 @@ import pytest
 
 from diagnose.scenes import ALIKE, ALL, FAULT, KIB, MIB, PATH, REPAIRED, SCENES, Job, system
 from support import tools
-from support.traces import FLAGS, Trace, note
+from support.traces import FLAGS, Host, Trace, note
 
 
 def findings(job, *options):
@@ -359,3 +359,13 @@ def test_ranks_that_are_late_in_turn_are_not_told_to_balance():
         job.together("MPI_Allreduce", "a.c:1")
     (finding,) = findings(job)
     assert "Ranks 0-3 in turn" in finding["message"] and "No one rank" in finding["advice"]
+
+
+@pytest.mark.parametrize("path, host, overlaps", [
+    ("/tmp/x", "node1", False), ("/tmp/x", "node0", True), ("/data/x", "node1", True)])
+def test_each_host_has_its_own_tmp(path, host, overlaps):
+    job = Job(ranks=2)
+    job.ranks[1].process.host = Host(host)
+    for rank in job:
+        rank.io("pwrite", 0.1, 0, MIB, path)
+    assert [each["kind"] for each in findings(job)] == ["overlapping-writes"] * overlaps

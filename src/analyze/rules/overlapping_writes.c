@@ -40,6 +40,15 @@ static struct epoch *epoch_at(const struct overlaps *overlaps, uint32_t index)
     return &g_array_index(overlaps->epochs, struct epoch, index);
 }
 
+/* In these folders, one path on two hosts is two files. */
+static bool are_private_copies(const struct name *path, const struct actor *a,
+                               const struct actor *b)
+{
+    return (g_str_has_prefix(path->text, "/tmp/") || g_str_has_prefix(path->text, "/var/tmp/") ||
+            g_str_has_prefix(path->text, "/dev/shm/")) &&
+           g_strcmp0(a->process->host->name, b->process->host->name) != 0;
+}
+
 static void compare(struct overlaps *overlaps, const struct range *a, const struct range *b)
 {
     if (a->owner == b->owner)
@@ -50,7 +59,8 @@ static void compare(struct overlaps *overlaps, const struct range *a, const stru
 
     if (first->actor == second->actor || first->actor->team != second->actor->team ||
         first->signalled - run->clock_uncertainty <= second->heard ||
-        second->signalled - run->clock_uncertainty <= first->heard)
+        second->signalled - run->clock_uncertainty <= first->heard ||
+        are_private_copies(run->names->pdata[a->file], first->actor, second->actor))
         return;
     const struct io_activity *activity = second->activity;
     struct fault key = {activity->kind, activity->site, activity->family,
