@@ -97,8 +97,9 @@ static char *file_name_of(const struct change *change)
 /* An edit moves all lines below it. */
 static char *call_and_source_of(const struct change *change)
 {
-    return g_strdup_printf("%s %.*s", change->detail, (int)strcspn(change->name, ":+"),
-                           change->name);
+    const char *site = change->name ? change->name : "";
+
+    return g_strdup_printf("%s %.*s", change->detail, (int)strcspn(site, ":+"), site);
 }
 
 /* What only `side` has, by key; NULL for a key that several share. */

@@ -68,6 +68,14 @@ def test_no_control_character_is_printed(command):
         assert "title" in result.stdout
 
 
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_diff_of_calls_without_a_site(options):
+    trace = Trace(ranks=1)
+    trace.ranks[0].call("pwrite", 0, 1, path="/f", bytes=1)
+    trace.write("t")
+    assert "pwrite" in capped("diff", "t", "t", "--all", *options).stdout
+
+
 def test_names_survive_in_json():
     job("\x1b\x7f\u009b").write("t")
     assert tools.report("t")["files"][0]["path"] == "/out\x1b\x7f\u009b"
