@@ -129,6 +129,8 @@ static bool is_overlaid(const struct scan *scan, uint64_t next)
 {
     uint32_t magic;
 
+    if (next > scan->size)
+        return find_header(scan, scan->file->scanned) < scan->size;
     return next < scan->size && read_at(scan->fd, &magic, sizeof magic, next) &&
            magic != BLOCK_MAGIC && find_header(scan, scan->file->scanned) < next;
 }

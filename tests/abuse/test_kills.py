@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from support import tools
+from support import tools, traces
 
 RANKS, WORKERS = 2, 3
 KILLS = int(os.environ.get("SONDE_KILLS", 10))
@@ -87,3 +87,33 @@ def test_a_kill_keeps_each_returned_call_once(seed):
         assert result.returncode == 0 or "holds no Sonde trace" in result.stderr or \
             not os.path.exists("t")
     shutil.rmtree("t", ignore_errors=True)
+
+
+def torn_block(kept):
+    return traces.block(traces.EVENTS, 7, random.Random(0).randbytes(1 << 20))[:kept]
+
+
+@pytest.mark.parametrize("kept", [20, 3000])
+def test_buffers_are_collected_after_a_write_that_the_kill_cut_short(kept):
+    os.mkdir("local")
+    job = tools.start(tools.SONDE, "run", "-o", "t", "--local-dir", "local", "sh", "-c",
+                      "echo x > a; kill -STOP $$")
+    try:
+        os.waitid(os.P_PID, job.pid, os.WSTOPPED)
+        with open(next(pathlib.Path("t").iterdir()), "ab") as file:
+            file.write(torn_block(kept))
+    finally:
+        tools.kill(job)
+    tools.wait_until(lambda: not os.listdir("local"))
+    report = tools.report("t")
+    assert report["run"]["problems"] == []
+    assert sum(file["layers"]["posix"]["bytes_written"] for file in report["files"]) == 2
+
+
+def test_a_block_that_was_cut_short_hides_no_file_joined_to_it():
+    trace = traces.Trace(ranks=2)
+    for process in trace.ranks:
+        process.call("write", 0, 1, path="/f", bytes=1)
+    first, second = (path.read_bytes() for path in trace.write("t").iterdir())
+    pathlib.Path("joined").write_bytes(first + torn_block(3000) + second)
+    assert len(tools.dump("joined")) == 2

@@ -103,8 +103,28 @@ static bool wait_for_end(const struct watch *watch, int milliseconds)
     return poll(&end, 1, milliseconds) > 0 || kill(watch->pid, 0) != 0;
 }
 
+/* A kill can cut the last write short, and that block would swallow what is appended. Its content
+ * is still in its live block. */
+static void drop_unfinished_block(int fd)
+{
+    off_t size = lseek(fd, 0, SEEK_END), at = 0;
+    struct block_header header;
+
+    while (size - at >= (off_t)sizeof header) {
+        if (pread(fd, &header, sizeof header, at) != sizeof header ||
+            !block_header_is_sound(&header))
+            return;
+        if ((off_t)block_span(&header) > size - at)
+            break;
+        at += (off_t)block_span(&header);
+    }
+    if (at < size)
+        (void)!ftruncate(fd, at);
+}
+
 static bool append_file(int to, int from)
 {
+    drop_unfinished_block(to);
     ssize_t copied = lseek(to, 0, SEEK_END) < 0 ? -1 : 1;
 
     while (copied > 0)
@@ -129,7 +149,7 @@ static bool collect_file(const struct watch *watch, const char *folder, const ch
     pid_t pid = (pid_t)strtol(trace_name + strlen(watch->prefix), NULL, 10);
     bool has_ended = pid == watch->pid || (pid > 0 && kill(pid, 0) != 0);
     int from = has_ended ? open_own_file(folder, name, O_RDONLY) : -1;
-    int to = from >= 0 && claim(from) ? open_own_file(watch->directory, trace_name, O_WRONLY) : -1;
+    int to = from >= 0 && claim(from) ? open_own_file(watch->directory, trace_name, O_RDWR) : -1;
     bool appended = to >= 0 && append_file(to, from);
 
     if (to >= 0 && close(to) == 0 && appended) {
