@@ -24,7 +24,6 @@ SONDE = ROOT / os.environ.get("SONDE_BUILD", "build") / "bin/sonde"
 # Ranks, files, calls and hosts.
 SHAPES = {"tenth": (1024, 1, 10**7, 1), "whole": (1024, 1, 10**8, 1),
           "hosts-tenth": (1024, 1, 10**7, 16), "hosts": (1024, 1, 10**8, 16),
-          "dense": (16, 1, 10**8, 1),
           "ranks-tenth": (1638, 1, 1638 * 300, 1), "ranks": (16384, 1, 16384 * 300, 1),
           "files-tenth": (4, 10**4, 6 * 10**4, 1), "files": (4, 10**5, 6 * 10**5, 1)}
 # What a window of 1,400 by 850 pixels shows, and how the page asks for it.
