@@ -58,6 +58,9 @@ static void prepare(void)
 {
     static uint8_t last_byte;
 
+    /* The leak check would blame a pool's thread that is just ending for what it still holds. */
+    g_thread_pool_set_max_unused_threads(-1);
+    g_thread_pool_set_max_idle_time(0);
     trace_fd = memfd_create("trace", 0);
     trace_path = g_strdup_printf("/proc/self/fd/%d", trace_fd);
     stdout = stderr = fopencookie(&last_byte, "w", (cookie_io_functions_t){.write = check_printed});
