@@ -139,4 +139,5 @@ def test_the_trace_keeps_secrets_and_follows_no_link():
     [file] = [path for path in pathlib.Path("t").iterdir() if not path.is_symlink()]
     assert file.name.endswith(".1") and stat.S_IMODE(file.stat().st_mode) == 0o640
     assert victim.read_text() == "mine"
-    assert "hunter2" not in tools.sonde("report", "t", "--json", "--all").stdout
+    stored = traces.payloads(file.read_bytes())
+    assert b"sleep 0.1" in stored and b"hunter2" not in stored

@@ -104,6 +104,23 @@ def block(kind, process, payload, stream=0, sequence=0, ticks=(0, 0), floor=0, v
     return header + struct.pack("<I", checksum(header)) + stored + bytes(-len(stored) % 8)
 
 
+def payloads(data):
+    """The decoded payloads of a file's blocks, joined."""
+    decompress = ctypes.CDLL("libzstd.so.1").ZSTD_decompress
+    decompress.argtypes = [ctypes.c_char_p, ctypes.c_size_t] * 2
+    found, at = b"", 0
+    while at < len(data):
+        codec, size, decoded_size = struct.unpack_from("<7xB16xII", data, at)
+        payload = data[at + 64:at + 64 + size]
+        if codec == 1:
+            room = ctypes.create_string_buffer(decoded_size)
+            assert decompress(room, decoded_size, payload, size) == decoded_size
+            payload = room.raw
+        found += payload
+        at += 64 + size + -size % 8
+    return found
+
+
 @dataclasses.dataclass
 class Host:
     """At true time t its clocks show t * (1 + drift) + offset."""
