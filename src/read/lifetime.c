@@ -74,6 +74,11 @@ bool process_was_watched(const struct process *process)
     return process->data->pulsed == process;
 }
 
+bool process_was_watched_elsewhere(const struct process *process)
+{
+    return process->data->pulsed && process->data->pulsed->host != process->host;
+}
+
 static void time_process(struct process *process)
 {
     const struct process_data *data = process->data;

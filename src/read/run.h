@@ -202,6 +202,8 @@ bool process_buffers_locally(const struct process *process);
 
 /* Whether a watcher of its own saw it live, so that `end` holds even if it was killed. */
 bool process_was_watched(const struct process *process);
+/* Whether its end rests on a watcher on another host, that of its launcher. */
+bool process_was_watched_elsewhere(const struct process *process);
 
 /* The world rank of a member, or PEER_OUTSIDE; and the reverse, or -1. */
 int group_world_rank(const struct group *group, int rank);

@@ -1,4 +1,5 @@
-/* Passes a token round the ranks, and prints each one's host and the variable OWN. */
+/* Passes a token round the ranks, and prints each one's host and the variable OWN.
+ * With an argument, it hangs instead of printing. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,8 +20,12 @@ int main(int argc, char **argv)
                      (rank + size - 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         MPI_Barrier(MPI_COMM_WORLD);
     }
+    if (argc > 1)
+        MPI_Recv(&received, 1, MPI_INT, (rank + 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     gethostname(host, sizeof host);
     printf("%d %s %s\n", rank, host, getenv("OWN") ? getenv("OWN") : "-");
+    /* Over TCP, MPICH 4.0 hangs if one rank starts to disconnect while another is in a call. */
+    usleep(200000);
     MPI_Finalize();
     return 0;
 }

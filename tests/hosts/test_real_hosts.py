@@ -73,3 +73,14 @@ def test_job_with_untraced_ranks_finishes_and_names_them(mpi):
     assert len(done.stdout.splitlines()) == 2
     assert report("t.sonde")["run"]["missing_ranks"] == [0]
     assert "rank 0 left no trace" in sonde("report", "t.sonde").stdout
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("hours", ["1", "-1"])
+def test_a_hang_shows_whatever_the_launchers_clock(cluster, skewed, hours):
+    cluster.run(SONDE, "run", "-o", "t.sonde", "timeout", 5, *cluster.launcher(tools.MPICH, 2),
+                tools.MPICH.compile("tests/hosts/ring.c"), "hang",
+                env={**skewed, "SKEW_HOURS": hours}, status=None)
+    result = report("t.sonde")
+    assert result["standstill"]["state"] == "deadlocked"
+    assert 3 < result["run"]["seconds"] < 600

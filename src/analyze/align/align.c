@@ -186,13 +186,13 @@ static void widen(struct span *span, const struct process *process, struct corre
     span->has_rank |= process->rank >= 0;
 }
 
-/* A host without ranks has the launcher, which lives while they do. If its clock says otherwise,
- * it is made to end with them. */
+/* A host without ranks has the launcher, which lives when they start. If its clock says otherwise,
+ * it is made to start with them. Their end is no guide: if they hung, its watcher tells that. */
 static void place_launchers(struct alignment *alignment)
 {
     const struct run *run = alignment->run;
     g_autofree struct span *hosts = g_new(struct span, run->hosts->len);
-    struct span ranks = {INFINITY, -INFINITY, false};
+    struct span ranks = {INFINITY, -INFINITY, false}, launched = ranks;
 
     for (guint host = 0; host < run->hosts->len; host++)
         hosts[host] = ranks;
@@ -203,11 +203,13 @@ static void place_launchers(struct alignment *alignment)
         widen(&hosts[host], process, alignment->wanted[host]);
         if (process->rank >= 0)
             widen(&ranks, process, alignment->wanted[host]);
+        if (process->rank >= 0 && process_was_watched_elsewhere(process))
+            widen(&launched, process, alignment->wanted[host]);
     }
     for (guint host = 0; host < run->hosts->len; host++)
         if (!hosts[host].has_rank &&
-            (hosts[host].end < ranks.start || hosts[host].start > ranks.end))
-            alignment->wanted[host].offset += ranks.end - hosts[host].end;
+            (hosts[host].end < ranks.start || hosts[host].start > MIN(ranks.end, launched.start)))
+            alignment->wanted[host].offset += ranks.start - hosts[host].start;
 }
 
 /* Another pass is needed only if the matchers or the links ran out of room. */
