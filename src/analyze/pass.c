@@ -1,5 +1,6 @@
 #include "analyze/pass.h"
 
+#include "read/cursor.h"
 #include "read/relay.h"
 #include "util/progress.h"
 
@@ -15,10 +16,21 @@ static void look_ahead(const struct batch *batch, size_t position, const struct 
         scout->call(scout->state, batch->calls[position + LEAD]);
 }
 
+static const struct call *next_of(void *cursor)
+{
+    return cursor_next(cursor);
+}
+
+static double progress_of(const void *cursor)
+{
+    return cursor_progress(cursor);
+}
+
 void pass_run_scouted(const struct run *run, const struct observer *observers, size_t count,
                       const struct observer *scout)
 {
-    struct relay *relay = relay_start(run);
+    struct cursor *cursor = cursor_open_all(run);
+    struct relay *relay = relay_start((struct call_source){next_of, progress_of, cursor});
     bool scouting = scout && run->processes->len > MANY_PROCESSES;
 
     for (const struct batch *batch; (batch = relay_next(relay));) {
@@ -30,6 +42,8 @@ void pass_run_scouted(const struct run *run, const struct observer *observers, s
         }
         progress_show("reading calls", batch->progress);
     }
+    relay_close(relay);
+    cursor_close(cursor);
 }
 
 void pass_run(const struct run *run, const struct observer *observers, size_t count)

@@ -30,15 +30,3 @@ void selection_add_name(struct selection *selection, const char *pattern);
 void selection_clear(struct selection *selection);
 
 bool selection_has_process(const struct selection *selection, const struct process *process);
-/* All calls of the selected processes, from `from` to the selection's end. */
-struct cursor *selection_cursor(const struct run *run, const struct selection *selection,
-                                int64_t from);
-
-/* Streams the selected calls as a cursor does. The selection must outlive it. */
-struct selected *selected_open(const struct run *run, const struct selection *selection);
-/* For reading one process at a time: selected_switch opens each in turn. */
-struct selected *selected_new(const struct run *run, const struct selection *selection);
-void selected_switch(struct selected *selected, const struct process *process);
-const struct call *selected_next(struct selected *selected);
-const struct cursor *selected_cursor(const struct selected *selected);
-void selected_close(struct selected *selected);

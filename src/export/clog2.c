@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "analyze/messages.h"
+#include "analyze/selected.h"
 #include "export/clog2_legend.h"
 #include "util/error.h"
-#include "util/progress.h"
 
 struct arrow_end {
     int64_t time;
@@ -191,19 +191,17 @@ static void write_call(struct export *export, const struct call *call)
     clog2_write(export->writer, &start);
 }
 
+static bool write_unless_logged(void *export, const struct call *call)
+{
+    if (!(call->kind->traits & TRAIT_LOGGED))
+        write_call(export, call);
+    return true;
+}
+
 static void write_calls(struct export *export, const struct run *run)
 {
-    struct selected *selected = selected_open(run, export->selection);
-    unsigned count = 0;
-
-    for (const struct call *call; (call = selected_next(selected));) {
-        if (!(call->kind->traits & TRAIT_LOGGED))
-            write_call(export, call);
-        if (++count % 65536 == 0)
-            progress_show("writing calls", cursor_progress(selected_cursor(selected)));
-    }
+    visit_selected(run, export->selection, BY_START, "writing calls", write_unless_logged, export);
     write_ends(export, TIME_END);
-    selected_close(selected);
 }
 
 bool clog2_export(const struct run *run, const struct selection *selection, const char *path,

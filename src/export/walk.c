@@ -1,46 +1,43 @@
 #include "export/walk.h"
 
-#include "util/progress.h"
+struct walk {
+    const struct run *run;
+    const struct selection *selection;
+    void (*entered)(void *state, const struct process *process);
+    call_visitor *visit;
+    void *state;
+    guint next_process;
+};
 
-enum { PROGRESS_STEP = 16384 };
+/* A process without selected calls is entered too. */
+static void enter_below(struct walk *walk, guint limit)
+{
+    for (; walk->next_process < limit; walk->next_process++) {
+        const struct process *process = walk->run->processes->pdata[walk->next_process];
+
+        if (selection_has_process(walk->selection, process))
+            walk->entered(walk->state, process);
+    }
+}
+
+static bool enter_and_visit(void *state, const struct call *call)
+{
+    struct walk *walk = state;
+
+    enter_below(walk, call->process->index + 1);
+    return walk->visit(walk->state, call);
+}
 
 bool walk_calls(const struct run *run, const struct selection *selection,
                 void (*entered)(void *state, const struct process *process), call_visitor *visit,
                 void *state)
 {
-    struct selected *selected = selected_new(run, selection);
-    bool going = true;
-    unsigned seen = 0;
+    struct walk walk = {run, selection, entered, visit, state, 0};
 
-    for (guint i = 0; going && i < run->processes->len; i++) {
-        const struct process *process = run->processes->pdata[i];
-
-        if (!selection_has_process(selection, process))
-            continue;
-        selected_switch(selected, process);
-        entered(state, process);
-        for (const struct call *call; going && (call = selected_next(selected));) {
-            going = visit(state, call);
-            if (++seen % PROGRESS_STEP == 0)
-                progress_show("exporting calls", (i + cursor_progress(selected_cursor(selected))) /
-                                                     run->processes->len);
-        }
-    }
-    selected_close(selected);
-    return going;
-}
-
-bool any_call_selected(const struct run *run, const struct selection *selection)
-{
-    struct selected *selected = selected_new(run, selection);
-    bool found = false;
-
-    for (guint i = 0; !found && i < run->processes->len; i++) {
-        selected_switch(selected, run->processes->pdata[i]);
-        found = selected_next(selected) != NULL;
-    }
-    selected_close(selected);
-    return found;
+    if (!visit_selected(run, selection, BY_PROCESS, "exporting calls", enter_and_visit, &walk))
+        return false;
+    enter_below(&walk, run->processes->len);
+    return true;
 }
 
 struct sieve {
@@ -59,6 +56,12 @@ static void sift_message(void *state, const struct message *message)
         sieve->visit(sieve->state, message);
 }
 
+static bool match_call(void *messages, const struct call *call)
+{
+    messages_add(messages, call);
+    return true;
+}
+
 void walk_messages(const struct run *run, const struct selection *selection,
                    message_callback *visit, void *state)
 {
@@ -68,15 +71,12 @@ void walk_messages(const struct run *run, const struct selection *selection,
     struct sieve sieve = {selection, visit, state};
     struct messages *messages = messages_new(run, sift_message, &sieve);
     /* Which receive gets which message depends on all that went before. */
-    struct cursor *cursor = selection_cursor(run, selection, TIME_BEGINNING);
-    unsigned seen = 0;
+    struct selection history = {.ranks = selection->ranks,
+                                .from = TIME_BEGINNING,
+                                .to = selection->to,
+                                .layers = ALL_LAYERS};
 
-    for (const struct call *call; (call = cursor_next(cursor));) {
-        messages_add(messages, call);
-        if (++seen % PROGRESS_STEP == 0)
-            progress_show("exporting messages", cursor_progress(cursor));
-    }
-    cursor_close(cursor);
+    visit_selected(run, &history, BY_START, "exporting messages", match_call, messages);
     messages_finish(messages);
     messages_free(messages);
 }

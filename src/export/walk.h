@@ -1,10 +1,7 @@
 /* walk.h - goes through the selected calls and messages, with a progress line. */
 #pragma once
 #include "analyze/messages.h"
-#include "analyze/selection.h"
-
-/* Return false to stop. */
-typedef bool call_visitor(void *state, const struct call *call);
+#include "analyze/selected.h"
 
 /* Shows the selected calls of one process after another, each in order of start. `entered` gets
  * every selected process before its calls. Returns false if it was stopped. */
@@ -20,5 +17,3 @@ void walk_messages(const struct run *run, const struct selection *selection,
 /* States may overlap, so they are dealt into rows within which they do not. `ends` has an int64_t
  * for each row so far. Returns the state's row, from 0. */
 guint row_for_state(GArray *ends, const struct call *state);
-
-bool any_call_selected(const struct run *run, const struct selection *selection);

@@ -1,8 +1,7 @@
 #include "read/relay.h"
 
+#include <stdatomic.h>
 #include <string.h>
-
-#include "read/cursor.h"
 
 /* Large enough that threads seldom wake each other, and small enough to stay in the cache. */
 enum { PARCELS = 4, PARCEL_CALLS = 2048, PARCEL_BYTES = 384 << 10, PARENT_SLOTS_BITS = 9 };
@@ -22,7 +21,8 @@ struct parent_slot {
 };
 
 struct relay {
-    const struct run *run;
+    struct call_source source;
+    atomic_bool closing;
     GThread *reader;
     GAsyncQueue *empty, *full;
     struct parcel *lent;
@@ -98,7 +98,7 @@ static inline const struct call *copy_call(struct packer *packer, const struct c
     return copy;
 }
 
-static void fill(struct parcel *parcel, struct cursor *cursor)
+static void fill(struct parcel *parcel, struct call_source source)
 {
     enum { RESERVE = 16 * sizeof(struct call) };
     struct packer packer = {.parcel = parcel};
@@ -108,25 +108,26 @@ static void fill(struct parcel *parcel, struct cursor *cursor)
     g_ptr_array_set_size(parcel->overflow, 0);
     parcel->used = 0;
     while (count < PARCEL_CALLS && parcel->used < PARCEL_BYTES - RESERVE &&
-           (call = cursor_next(cursor)))
+           (call = source.next(source.state)))
         parcel->calls[count++] = copy_call(&packer, call);
-    parcel->batch = (struct batch){parcel->calls, count, cursor_progress(cursor)};
+    parcel->batch = (struct batch){parcel->calls, count, source.progress(source.state)};
 }
 
 /* The last parcel is empty. */
 static void *read_all(void *data)
 {
     struct relay *relay = data;
-    struct cursor *cursor = cursor_open_all(relay->run);
 
     for (bool more = true; more;) {
         struct parcel *parcel = g_async_queue_pop(relay->empty);
 
-        fill(parcel, cursor);
+        if (relay->closing)
+            parcel->batch.count = 0;
+        else
+            fill(parcel, relay->source);
         more = parcel->batch.count > 0;
         g_async_queue_push(relay->full, parcel);
     }
-    cursor_close(cursor);
     return NULL;
 }
 
@@ -138,12 +139,13 @@ static void free_parcel(void *data)
     g_free(parcel);
 }
 
-struct relay *relay_start(const struct run *run)
+struct relay *relay_start(struct call_source source)
 {
     struct relay *relay = g_new(struct relay, 1);
 
-    *relay = (struct relay){
-        .run = run, .empty = g_async_queue_new_full(free_parcel), .full = g_async_queue_new()};
+    *relay = (struct relay){.source = source,
+                            .empty = g_async_queue_new_full(free_parcel),
+                            .full = g_async_queue_new()};
     for (int i = 0; i < PARCELS; i++) {
         struct parcel *parcel = g_new(struct parcel, 1);
 
@@ -159,12 +161,17 @@ const struct batch *relay_next(struct relay *relay)
     if (relay->lent)
         g_async_queue_push(relay->empty, relay->lent);
     relay->lent = g_async_queue_pop(relay->full);
-    if (relay->lent->batch.count)
-        return &relay->lent->batch;
+    return relay->lent->batch.count ? &relay->lent->batch : NULL;
+}
+
+void relay_close(struct relay *relay)
+{
+    relay->closing = true;
+    while (!relay->lent || relay->lent->batch.count)
+        relay_next(relay);
     g_thread_join(relay->reader);
     free_parcel(relay->lent);
     g_async_queue_unref(relay->empty);
     g_async_queue_unref(relay->full);
     g_free(relay);
-    return NULL;
 }

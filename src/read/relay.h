@@ -1,6 +1,7 @@
-/* relay.h - all of a run's calls in order of start, read ahead by a thread of its own.
+/* relay.h - calls that a thread of its own reads ahead.
  *
- * Decoding and merging cost about as much as analysing, so the two go on side by side. */
+ * Decoding and merging cost about as much as analysing or writing, so the two go on side by side.
+ */
 #pragma once
 #include "read/call.h"
 
@@ -11,8 +12,17 @@ struct batch {
     double progress; /* the part of the run that has been read, from 0 to 1 */
 };
 
+/* Until the relay is closed, its thread alone uses the state. */
+struct call_source {
+    const struct call *(*next)(void *state); /* as cursor_next */
+    double (*progress)(const void *state);
+    void *state;
+};
+
 struct relay;
 
-struct relay *relay_start(const struct run *run);
-/* Valid until the next is asked for. At the end it gives NULL, and the relay is freed. */
+struct relay *relay_start(struct call_source source);
+/* Valid until the next is asked for. NULL at the end, after which only relay_close may follow. */
 const struct batch *relay_next(struct relay *relay);
+/* May come before the end. */
+void relay_close(struct relay *relay);

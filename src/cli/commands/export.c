@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "analyze/selected.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/selection.h"
 #include "export/formats.h"
-#include "export/walk.h"
 #include "util/output.h"
 #include "util/progress.h"
 #include "util/text.h"

@@ -3,11 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analyze/selected.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/selection.h"
 #include "lines.h"
-#include "util/progress.h"
 
 struct arguments {
     struct input input;
@@ -36,22 +36,30 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     return 0;
 }
 
+struct printer {
+    struct lines *lines;
+    int64_t count;
+};
+
+static bool print_call(void *state, const struct call *call)
+{
+    struct printer *printer = state;
+
+    printer->count++;
+    return lines_print(printer->lines, call);
+}
+
 /* Returns how many calls were printed. */
 static int64_t print_calls(const struct run *run, const struct arguments *arguments)
 {
-    struct selected *selected = selected_open(run, &arguments->selection);
-    struct lines *lines = lines_begin(run, arguments->format);
+    struct printer printer = {.lines = lines_begin(run, arguments->format)};
     /* A progress line would get between lines that reach the terminal, also through a pipe. */
     bool to_file = !isatty(STDOUT_FILENO) && lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0;
-    int64_t count = 0;
 
-    for (const struct call *call; (call = selected_next(selected)) && lines_print(lines, call);) {
-        if (++count % 65536 == 0 && to_file)
-            progress_show("printing calls", cursor_progress(selected_cursor(selected)));
-    }
-    lines_end(lines);
-    selected_close(selected);
-    return count;
+    visit_selected(run, &arguments->selection, BY_START, to_file ? "printing calls" : NULL,
+                   print_call, &printer);
+    lines_end(printer.lines);
+    return printer.count;
 }
 
 static int run_dump(int argc, char **argv)
