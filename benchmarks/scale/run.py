@@ -38,6 +38,8 @@ def cost_of(command: list[str], trace: pathlib.Path) -> Cost:
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     shutil.rmtree(folder)
+    # The next view must build its index again.
+    shutil.rmtree(trace.with_suffix(".view"), ignore_errors=True)
     if status:
         raise subprocess.CalledProcessError(status, command)
     return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
