@@ -71,11 +71,10 @@ void walk_messages(const struct run *run, const struct selection *selection,
     struct sieve sieve = {selection, visit, state};
     struct messages *messages = messages_new(run, sift_message, &sieve);
     /* Which receive gets which message depends on all that went before. */
-    struct selection history = {.ranks = selection->ranks,
-                                .from = TIME_BEGINNING,
-                                .to = selection->to,
-                                .layers = ALL_LAYERS};
+    struct selection history = SELECTION_ALL;
 
+    history.ranks = selection->ranks;
+    history.to = selection->to;
     visit_selected(run, &history, BY_START, "exporting messages", match_call, messages);
     messages_finish(messages);
     messages_free(messages);

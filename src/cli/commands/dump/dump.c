@@ -38,19 +38,19 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 struct printer {
     struct lines *lines;
-    int64_t count;
+    bool any;
 };
 
 static bool print_call(void *state, const struct call *call)
 {
     struct printer *printer = state;
 
-    printer->count++;
+    printer->any = true;
     return lines_print(printer->lines, call);
 }
 
-/* Returns how many calls were printed. */
-static int64_t print_calls(const struct run *run, const struct arguments *arguments)
+/* Returns whether any call was selected. */
+static bool print_calls(const struct run *run, const struct arguments *arguments)
 {
     struct printer printer = {.lines = lines_begin(run, arguments->format)};
     /* A progress line would get between lines that reach the terminal, also through a pipe. */
@@ -59,7 +59,7 @@ static int64_t print_calls(const struct run *run, const struct arguments *argume
     visit_selected(run, &arguments->selection, BY_START, to_file ? "printing calls" : NULL,
                    print_call, &printer);
     lines_end(printer.lines);
-    return printer.count;
+    return printer.any;
 }
 
 static int run_dump(int argc, char **argv)
@@ -83,11 +83,11 @@ static int run_dump(int argc, char **argv)
         selection_clear(&arguments.selection);
         return EXIT_FAILURE;
     }
-    int64_t count = print_calls(run, &arguments);
+    bool any = print_calls(run, &arguments);
     if (run->mode != MODE_TRACE)
         command_warn(
             "calls that were only counted (summary mode) are not listed; see sonde report");
-    else if (count == 0)
+    else if (!any)
         command_warn("no call was selected");
     input_close(run);
     selection_clear(&arguments.selection);
